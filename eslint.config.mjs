@@ -1,0 +1,48 @@
+import js from '@eslint/js';
+import tseslint from 'typescript-eslint';
+
+// A folder of lib/ may import only from those after it.
+const LAYERS = [
+  ...['cli', 'nestjs', 'ui', 'mcp', 'temporal', 'store', 'testing'],
+  ...['agent-spec', 'capabilities', 'run', 'agent', 'output', 'tools', 'context', 'models', 'schema'],
+  ...['messages', 'graph', 'errors'],
+];
+
+const importRule = (layer, position) => ({
+  files: [`lib/${layer}/**`],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: `^(\\.\\./)+(${['index\\.js$', ...LAYERS.slice(0, position).map((above) => `${above}/`)].join('|')})`,
+            message: `lib/${layer} may import only from the layers below it (docs/architecture.md).`,
+          },
+        ],
+      },
+    ],
+  },
+});
+
+export default tseslint.config(
+  { ignores: ['dist', 'build', 'coverage'] },
+  js.configs.recommended,
+  {
+    files: ['**/*.{js,mjs}'],
+    languageOptions: { globals: { console: 'readonly', process: 'readonly', module: 'writable' } },
+  },
+  {
+    files: ['lib/**/*.ts', 'samples/**/*.ts'],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+  },
+  { files: ['spec/**/*.ts'], extends: [tseslint.configs.recommended] },
+  {
+    files: ['**/*.ts'],
+    rules: {
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+    },
+  },
+  LAYERS.map(importRule),
+);

@@ -1,0 +1,20 @@
+const project = (displayName, testMatch, testPathIgnorePatterns = []) => ({
+  displayName,
+  testMatch,
+  testPathIgnorePatterns: ['/node_modules/', ...testPathIgnorePatterns],
+  roots: ['<rootDir>/lib', '<rootDir>/spec', '<rootDir>/samples'],
+  transform: { '\\.ts$': ['ts-jest', { tsconfig: '<rootDir>/spec/tsconfig.json', diagnostics: false }] },
+  moduleNameMapper: {
+    '^typebound$': '<rootDir>/lib/index.ts',
+    '^typebound/(.+)$': '<rootDir>/lib/$1/index.ts',
+    '^(\\.{1,2}/.+)\\.js$': '$1',
+  },
+});
+
+module.exports = {
+  testTimeout: 60_000,
+  projects: [
+    project('unit', ['<rootDir>/spec/**/*.spec.ts'], ['/spec/(consumers|services)/']),
+    project('consumers', ['<rootDir>/spec/consumers/*.spec.ts']),
+  ],
+};

@@ -1,0 +1,66 @@
+import { UserError } from './typebound-error.js';
+import { didYouMean, preview } from './wording.js';
+
+/** What an option must be: a phrase for the error, and the test. */
+export type Expectation = readonly [phrase: string, test: (value: unknown) => boolean];
+
+/** One expectation for each key of an options type. */
+export type Expectations<T> = { readonly [K in keyof T]-?: Expectation };
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The expectations that most options need. */
+export const must = {
+  anything: ['any value', () => true],
+  string: ['a string', (value) => typeof value === 'string'],
+  boolean: ['true or false', (value) => typeof value === 'boolean'],
+  number: ['a finite number', (value) => Number.isFinite(value)],
+  count: ['a whole number, 0 or more', (value) => Number.isInteger(value) && (value as number) >= 0],
+  duration: [
+    `a number of milliseconds from 1 to ${LONGEST_TIMER_MS}`,
+    (value) => typeof value === 'number' && value >= 1 && value <= LONGEST_TIMER_MS,
+  ],
+  function: ['a function', (value) => typeof value === 'function'],
+  list: ['a list', Array.isArray],
+  object: ['an object', (value) => typeof value === 'object' && value !== null && !Array.isArray(value)],
+} as const satisfies Record<string, Expectation>;
+
+/** Expects one of the given values. */
+export const oneOf = (...values: readonly unknown[]): Expectation => [
+  `one of ${values.map(preview).join(', ')}`,
+  (value) => values.includes(value),
+];
+
+/** Expects what any of the given expectations allows. */
+export const either = (...choices: readonly Expectation[]): Expectation => [
+  choices.map(([phrase]) => phrase).join(' or '),
+  (value) => choices.some(([, test]) => test(value)),
+];
+
+/** Refuses unknown keys and wrong values, which JavaScript callers and configuration files can supply. */
+export function checkOptions<T extends object>(where: string, options: T, expectations: Expectations<T>): void {
+  if (!must.object[1](options)) {
+    throw new UserError('invalid-option', `${where}: expected an object of options, got ${preview(options)}.`);
+  }
+  for (const key of Object.keys(options)) {
+    const value = options[key as keyof T];
+    if (!Object.hasOwn(expectations, key)) {
+      const known = Object.keys(expectations);
+      const hint = didYouMean(key, known) || ` The options are ${known.join(', ')}.`;
+      throw new UserError('invalid-option', `${where}: unknown option "${key}".${hint}`);
+    }
+    const [phrase, test] = expectations[key as keyof T];
+    if (value !== undefined && !test(value)) {
+      throw new UserError('invalid-option', `${where}: "${key}" must be ${phrase}, got ${preview(value)}.`);
+    }
+  }
+}
+
+/** Merges layers of options, later over earlier. An undefined value does not override. */
+export function mergeOptions<T extends object>(...layers: readonly (T | undefined)[]): T {
+  const merged = {} as T;
+  for (const layer of layers) {
+    for (const key in layer) if (layer[key] !== undefined) merged[key] = layer[key];
+  }
+  return merged;
+}

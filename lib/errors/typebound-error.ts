@@ -1,0 +1,45 @@
+import { brandError } from './brand.js';
+
+/** The base of every error that typebound raises. */
+export class TypeboundError extends Error {
+  static {
+    brandError(this, 'TypeboundError');
+  }
+
+  constructor(
+    /** A stable name for the cause; docs/errors.md lists them. */
+    readonly code: string,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** The causes of a {@link UserError}. */
+export type UserErrorCode =
+  | 'invalid-declaration'
+  | 'missing-metadata'
+  | 'unresolved-dependency'
+  | 'invalid-option'
+  | 'missing-api-key'
+  | 'model-requests-forbidden';
+
+/** A mistake in the program or its configuration. The message names the place and the fix. */
+export class UserError extends TypeboundError {
+  static {
+    brandError(this, 'UserError');
+  }
+
+  declare readonly code: UserErrorCode;
+
+  constructor(code: UserErrorCode, message: string, options?: ErrorOptions) {
+    super(code, message, options);
+  }
+}
+
+/** The message of whatever was thrown. */
+export function messageOf(thrown: unknown): string {
+  if (typeof thrown !== 'object' || thrown === null) return String(thrown);
+  return 'message' in thrown && typeof thrown.message === 'string' ? thrown.message : 'an object with no message';
+}

@@ -1,0 +1,95 @@
+import type { Json } from './json.js';
+import type { RequestUsage } from './usage.js';
+
+/** A standing instruction that lives in the history. */
+export interface SystemPromptPart {
+  readonly kind: 'system-prompt';
+  readonly content: string;
+}
+
+/** What the user said. */
+export interface UserPromptPart {
+  readonly kind: 'user-prompt';
+  readonly content: string;
+}
+
+/** The answer to a tool call. */
+export interface ToolReturnPart {
+  readonly kind: 'tool-return';
+  readonly toolCallId: string;
+  readonly toolName: string;
+  readonly content: Json;
+  /** `skipped`: the call was not run. `interrupted`: the run ended first, so the call may or may not have run. */
+  readonly outcome: 'success' | 'failed' | 'skipped' | 'interrupted';
+}
+
+/** What was wrong with a call (when `toolCallId` is set) or with a whole response. */
+export interface RetryFeedbackPart {
+  readonly kind: 'retry-feedback';
+  readonly content: string;
+  readonly toolCallId?: string;
+  readonly toolName?: string;
+}
+
+/** Text that the model wrote. */
+export interface TextPart {
+  readonly kind: 'text';
+  readonly text: string;
+}
+
+/** The model's reasoning, kept apart from its answer. */
+export interface ThinkingPart {
+  readonly kind: 'thinking';
+  readonly text: string;
+}
+
+/** A call that the model asked for. */
+export interface ToolCallPart {
+  readonly kind: 'tool-call';
+  readonly id: string;
+  readonly name: string;
+  /** The JSON text as the model wrote it, which may be broken. */
+  readonly args: string;
+}
+
+/** A part of a request. */
+export type RequestPart = SystemPromptPart | UserPromptPart | ToolReturnPart | RetryFeedbackPart;
+
+/** A part of a response. */
+export type ResponsePart = TextPart | ThinkingPart | ToolCallPart;
+
+/** Why the model stopped. `invalid-tool-call`: the host rejected the model's own call. */
+export type FinishReason = 'stop' | 'tool-calls' | 'length' | 'content-filter' | 'refusal' | 'invalid-tool-call';
+
+/** What was sent to the model in one turn. */
+export interface RequestMessage {
+  readonly kind: 'request';
+  readonly parts: readonly RequestPart[];
+}
+
+/** What the model answered in one turn. */
+export interface ResponseMessage {
+  readonly kind: 'response';
+  readonly parts: readonly ResponsePart[];
+  readonly provider?: string;
+  readonly model?: string;
+  readonly usage?: RequestUsage;
+  readonly finishReason?: FinishReason;
+  /** The provider's words on a refusal, a filter or a rejected call. */
+  readonly finishDetail?: string;
+}
+
+/** One entry of a history. Messages are plain JSON and never change. */
+export type Message = RequestMessage | ResponseMessage;
+
+/** The visible text of a response. */
+export function textOf(response: ResponseMessage): string {
+  let text = '';
+  for (const part of response.parts) if (part.kind === 'text') text += part.text;
+  return text;
+}
+
+/** The calls in a response, in order. */
+export function toolCallsOf(response: ResponseMessage): ToolCallPart[] {
+  return response.parts.filter((part) => part.kind === 'tool-call');
+}

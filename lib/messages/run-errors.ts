@@ -1,0 +1,131 @@
+import { brandError } from '../errors/brand.js';
+import { messageOf, TypeboundError } from '../errors/typebound-error.js';
+import type { Message } from './message.js';
+import { emptyUsage, type Usage } from './usage.js';
+
+/** A run that ended without an output. It carries a history that can be continued, and what was spent. */
+export class RunError extends TypeboundError {
+  static {
+    brandError(this, 'RunError');
+  }
+
+  /** Not enumerable, so that logging the error does not log the conversation. */
+  declare messages: Message[];
+  usage: Usage = emptyUsage();
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(code, message, options);
+    Object.defineProperty(this, 'messages', { value: [], writable: true });
+  }
+}
+
+/** The model kept failing after every retry that it was allowed. */
+export class RetriesExhausted extends RunError {
+  static {
+    brandError(this, 'RetriesExhausted');
+  }
+
+  constructor(
+    message: string,
+    /** The tool whose budget ended, or undefined for the output's. */
+    readonly toolName?: string,
+  ) {
+    super('retries-exhausted', message);
+  }
+}
+
+/** The model's response cannot be used, and asking again would not help. */
+export class UnexpectedModelBehavior extends RunError {
+  static {
+    brandError(this, 'UnexpectedModelBehavior');
+  }
+
+  declare readonly code: 'truncated' | 'refused' | 'content-filtered';
+
+  constructor(code: UnexpectedModelBehavior['code'], message: string) {
+    super(code, message);
+  }
+}
+
+/** The run reached one of its limits. */
+export class UsageLimitExceeded extends RunError {
+  static {
+    brandError(this, 'UsageLimitExceeded');
+  }
+
+  constructor(
+    /** The key of `limits` that was reached. */
+    readonly limit: string,
+    message: string,
+  ) {
+    super('usage-limit-exceeded', message);
+  }
+}
+
+/** Where a {@link ModelApiError} came from. */
+export interface ModelApiFailure {
+  readonly provider: string;
+  readonly model: string;
+  /** The HTTP status, when the provider answered with an error status. */
+  readonly status?: number;
+  /** How long the provider asked the caller to wait. */
+  readonly retryAfterMs?: number;
+}
+
+/** The provider could not be reached, refused the request, or sent something that is not an answer. */
+export class ModelApiError extends RunError implements ModelApiFailure {
+  static {
+    brandError(this, 'ModelApiError');
+  }
+
+  declare readonly code: 'model-http-error' | 'model-connection-error' | 'model-timeout' | 'model-bad-response';
+  readonly provider: string;
+  readonly model: string;
+  readonly status?: number;
+  readonly retryAfterMs?: number;
+
+  constructor(code: ModelApiError['code'], detail: string, failure: ModelApiFailure, options?: ErrorOptions) {
+    const status = failure.status === undefined ? '' : ` with status ${failure.status}`;
+    super(code, `The request to ${failure.provider}:${failure.model} failed${status}: ${detail}`, options);
+    this.provider = failure.provider;
+    this.model = failure.model;
+    this.status = failure.status;
+    this.retryAfterMs = failure.retryAfterMs;
+  }
+}
+
+/** A tool threw. The exception is the `cause`; the model never sees it. */
+export class ToolError extends RunError {
+  static {
+    brandError(this, 'ToolError');
+  }
+
+  constructor(
+    readonly toolName: string,
+    cause: unknown,
+  ) {
+    super('tool-error', `The tool "${toolName}" failed: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Your code other than a tool threw: a validator or an instructions method, say. The exception is the `cause`. */
+export class CallbackError extends RunError {
+  static {
+    brandError(this, 'CallbackError');
+  }
+
+  constructor(where: string, cause: unknown) {
+    super('callback-error', `${where} failed: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** The run's signal was aborted, or its consumer left. The abort reason is the `cause`. */
+export class RunCancelled extends RunError {
+  static {
+    brandError(this, 'RunCancelled');
+  }
+
+  constructor(cause?: unknown) {
+    super('run-cancelled', 'The run was cancelled.', { cause });
+  }
+}

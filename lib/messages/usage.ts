@@ -1,0 +1,54 @@
+/** What one request used. A count that the host did not report is absent. */
+export interface RequestUsage {
+  /** Includes the cached tokens. */
+  readonly inputTokens?: number;
+  /** Includes the reasoning tokens. */
+  readonly outputTokens?: number;
+  readonly cacheReadTokens?: number;
+  readonly cacheWriteTokens?: number;
+  readonly reasoningTokens?: number;
+  readonly costUsd?: number;
+}
+
+/** What a run has used. */
+export interface Usage {
+  requests: number;
+  /** Calls of function tools that returned a result. */
+  toolCalls: number;
+  inputTokens: number;
+  outputTokens: number;
+  totalTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  reasoningTokens: number;
+  /** Undefined unless the price of every request is known. */
+  costUsd?: number;
+}
+
+/** The usage of a run that has not begun. */
+export function emptyUsage(): Usage {
+  return {
+    requests: 0,
+    toolCalls: 0,
+    inputTokens: 0,
+    outputTokens: 0,
+    totalTokens: 0,
+    cacheReadTokens: 0,
+    cacheWriteTokens: 0,
+    reasoningTokens: 0,
+  };
+}
+
+/** Counts one request into a total. */
+export function addRequest(total: Usage, request: RequestUsage = {}): void {
+  const before = total.requests === 0 ? 0 : total.costUsd;
+  if (before !== undefined && request.costUsd !== undefined) total.costUsd = before + request.costUsd;
+  else if (total.costUsd !== undefined) delete total.costUsd;
+  total.requests++;
+  total.inputTokens += request.inputTokens ?? 0;
+  total.outputTokens += request.outputTokens ?? 0;
+  total.totalTokens = total.inputTokens + total.outputTokens;
+  total.cacheReadTokens += request.cacheReadTokens ?? 0;
+  total.cacheWriteTokens += request.cacheWriteTokens ?? 0;
+  total.reasoningTokens += request.reasoningTokens ?? 0;
+}
