@@ -1,0 +1,113 @@
+import type { AnyAgent } from '../context/agent-type.js';
+import { checkNestedOptions, expandRetries, SHARED_OPTIONS } from '../context/run-options.js';
+import { checkOptions, type Expectations, mergeOptions, must, oneOf } from '../errors/check-options.js';
+import { UserError } from '../errors/typebound-error.js';
+import { preview } from '../errors/wording.js';
+import { type OutputPlan, planOutput } from '../output/output-plan.js';
+import type { RawShape } from '../schema/foreign-shape.js';
+import { type Class, partsOf, type Shape } from '../schema/shape.js';
+import { assertUniqueNames } from '../tools/tool-definition.js';
+import { agentOptions, type AgentOptions } from './agent.decorator.js';
+import { perRunFields } from './per-run.decorator.js';
+import { type MemberKind, membersOf } from './records.js';
+import { scanTools, type ToolMethod } from './scan-tools.js';
+
+/** All that an agent class declares, read once. */
+export interface AgentDefinition {
+  readonly type: Class;
+  readonly name: string;
+  /** With the ancestors' merged in. */
+  readonly options: AgentOptions;
+  readonly output: OutputPlan;
+  readonly tools: readonly ToolMethod[];
+  /** Method names. */
+  readonly validators: readonly string[];
+  readonly instructions: readonly string[];
+  readonly systemPrompts: readonly string[];
+  /** The `@PerRun()` fields of the deps class. */
+  readonly perRun: readonly string[];
+  /** Raw JSON Schemas, whose mistakes show only once ajv has loaded. */
+  readonly rawSchemas: readonly RawShape[];
+}
+
+const AGENT_OPTIONS: Expectations<AgentOptions> = {
+  ...SHARED_OPTIONS,
+  name: must.string,
+  description: must.string,
+  systemPrompt: must.string,
+  deps: ['a class or a token()', (value) => typeof value === 'function' || typeof value === 'symbol'],
+  output: must.anything,
+  endStrategy: oneOf('early', 'graceful', 'exhaustive'),
+};
+
+const definitions = new WeakMap<Class, AgentDefinition>();
+
+/** The definition of an agent class or instance. Any mistake in it is a `UserError`. */
+export function definitionOf(agent: AnyAgent): AgentDefinition {
+  const type = (typeof agent === 'function' ? agent : agent?.constructor) as Class;
+  let definition = definitions.get(type);
+  if (!definition) {
+    if (typeof type !== 'function' || agentOptions.inherited(type).length === 0) {
+      const name =
+        typeof agent === 'function' || (type && type.name !== 'Object' && typeof agent === 'object')
+          ? type.name
+          : preview(agent);
+      throw new UserError(
+        'invalid-declaration',
+        `${name} is not an agent. Pass a class with @Agent() that extends BaseAgent.`,
+      );
+    }
+    definitions.set(type, (definition = scan(type)));
+  }
+  return definition;
+}
+
+function scan(type: Class): AgentDefinition {
+  const options = agentOptions
+    .inherited(type)
+    .reduce((parent, own) => inherit(`@Agent on ${type.name}`, parent, own), {});
+  const output = planOutput(options.output ?? String, `The output of ${type.name}`);
+  const tools = scanTools(type);
+  assertUniqueNames([
+    ...output.request.tools.map((definition) => ({ definition, source: `${type.name}'s output` })),
+    ...tools,
+  ]);
+  const methods = (kind: MemberKind) => membersOf(type).flatMap((member) => (member.kind === kind ? [member.key] : []));
+  const shapes = new Set<Shape>(
+    [...tools, ...output.tools.values(), ...(output.json ? [output.json] : [])].map(({ shape }) => shape),
+  );
+  for (const shape of shapes) for (const part of partsOf(shape)) shapes.add(part);
+  return {
+    type,
+    name: options.name ?? type.name,
+    options,
+    output,
+    tools,
+    validators: methods('OutputValidator'),
+    instructions: methods('Instructions'),
+    systemPrompts: methods('SystemPrompt'),
+    perRun: typeof options.deps === 'function' ? perRunFields.inherited(options.deps.prototype as object) : [],
+    rawSchemas: [...shapes].filter((shape): shape is RawShape => 'compile' in shape),
+  };
+}
+
+function inherit(where: string, parent: AgentOptions, own: AgentOptions): AgentOptions {
+  checkOptions(where, own, AGENT_OPTIONS);
+  checkNestedOptions(where, own);
+  for (const key of ['deps', 'output'] as const) {
+    if (key in own && own[key] === undefined) {
+      const fix = 'An import cycle can leave a class undefined; move it to its own file.';
+      throw new UserError('invalid-declaration', `${where}: "${key}" is undefined. ${fix}`);
+    }
+    if (typeof parent[key] === 'function' && own[key] !== undefined && own[key] !== parent[key]) {
+      const fix = `Repeat ${key}: ${parent[key].name}, since the inherited methods rely on it.`;
+      throw new UserError('invalid-declaration', `${where}: "${key}" differs from its parent's. ${fix}`);
+    }
+  }
+  return {
+    ...mergeOptions(parent, own),
+    settings: mergeOptions(parent.settings, own.settings),
+    limits: mergeOptions(parent.limits, own.limits),
+    retries: mergeOptions(expandRetries(parent.retries), expandRetries(own.retries)),
+  };
+}

@@ -1,0 +1,133 @@
+import { RunContext } from '../context/run-context.js';
+import { checkOptions, must } from '../errors/check-options.js';
+import { UserError } from '../errors/typebound-error.js';
+import { parameterDescriptions } from '../schema/describe.decorator.js';
+import { declaredClass, type DeclaredShape, declaredShape, GENERATE_TYPES } from '../schema/dto/declared-types.js';
+import { dtoShape } from '../schema/dto/dto-shape.js';
+import { isUserClass } from '../schema/dto/field-type.js';
+import { type Parameter, parameterShape } from '../schema/dto/parameter-shape.js';
+import { shapeOf } from '../schema/schema-source.js';
+import { type Class, objectShape, type Shape } from '../schema/shape.js';
+import { type ArgRecord, argRecords } from './arg.decorator.js';
+import type { Member } from './records.js';
+import type { ToolOptions } from './tool.decorator.js';
+
+/** What a tool method takes. */
+export interface ToolSignature {
+  readonly shape: Shape;
+  /** From the method's JSDoc. */
+  readonly description?: string;
+  /** Turns the validated arguments into the method's parameters. */
+  arrange(args: unknown, ctx: RunContext): unknown[];
+}
+
+/** What is known of one position in a method's parameter list. */
+interface Position {
+  readonly isContext: boolean;
+  readonly arg?: ArgRecord;
+  readonly designType?: unknown;
+  readonly name?: string;
+  readonly declared?: DeclaredShape;
+}
+
+const NO_ARGUMENTS = objectShape({});
+
+/** Reads a tool method's parameters from `args`, `@Arg`, the declared types and the emitted metadata, in that order. */
+export function toolSignature(member: Member, where: string): ToolSignature {
+  const { positions, description } = readPositions(member);
+  const options: ToolOptions = member.options;
+  if ('args' in options) {
+    if (positions[0]?.isContext || positions.some((position) => position.arg)) {
+      throw new UserError(
+        'invalid-declaration',
+        `${where}: with "args", the method must be (args, ctx), with no @Arg.`,
+      );
+    }
+    return { shape: shapeOf(options.args, `${where} args`), description, arrange: (args, ctx) => [args, ctx] };
+  }
+
+  const inputs = positions.filter((position) => !position.isContext);
+  const whole = inputs.length === 0 ? NO_ARGUMENTS : inputs.length === 1 ? wholeShape(inputs[0]!) : undefined;
+  if (whole) {
+    return {
+      shape: whole,
+      description,
+      arrange: (args, ctx) => positions.map(({ isContext }) => (isContext ? ctx : args)),
+    };
+  }
+  const described = parameterDescriptions(member.prototype, member.key);
+  const parameters = positions.map((position, at) =>
+    position.isContext ? undefined : toParameter(position, at, described[at], where),
+  );
+  return {
+    shape: parameterShape(
+      where,
+      parameters.filter((parameter) => parameter !== undefined),
+    ),
+    description,
+    arrange: (args, ctx) =>
+      parameters.map((parameter) => (parameter ? Reflect.get(args as object, parameter.name) : ctx) as unknown),
+  };
+}
+
+function readPositions({ prototype, key }: Member): { positions: Position[]; description?: string } {
+  const types = Reflect.getOwnMetadata('design:paramtypes', prototype, key) as unknown[] | undefined;
+  const args = argRecords.own(prototype).filter((record) => record.method === key);
+  const owner = declaredClass(prototype.constructor as Class);
+  const method = owner?.methods && Object.hasOwn(owner.methods, key) ? owner.methods[key] : undefined;
+  const arity = (Reflect.get(prototype, key) as () => unknown).length;
+  const length = Math.max(types?.length ?? method?.parameters.length ?? arity, ...args.map((arg) => arg.position + 1));
+  const positions = Array.from({ length }, (_, at): Position => {
+    const designType = types?.[at];
+    const parameter = method?.parameters[at];
+    const isContext = typeof designType === 'function' && designType.prototype instanceof RunContext;
+    if (isContext || (parameter && 'context' in parameter)) return { isContext: true };
+    const declared = parameter && declaredShape(owner!.module, parameter, dtoShape);
+    return { isContext, arg: args.find((arg) => arg.position === at), designType, name: parameter?.name, declared };
+  });
+  return { positions, description: method?.description };
+}
+
+/** A lone parameter that is an object is the arguments itself. */
+function wholeShape({ arg, designType, declared }: Position): Shape | undefined {
+  if (arg) return undefined;
+  if (declared) return declared.shape.kind === 'object' ? declared.shape : undefined;
+  return isUserClass(designType) ? dtoShape(designType) : undefined;
+}
+
+function toParameter(position: Position, at: number, description: string | undefined, where: string): Parameter {
+  const { arg, designType, declared } = position;
+  const name = arg?.name ?? position.name;
+  if (name === undefined) throw unnamedParameter(designType, at, where);
+  const options = arg?.options ?? {};
+  checkOptions(`${where} @Arg('${name}')`, options, {
+    type: must.anything,
+    optional: must.boolean,
+    constraints: must.list,
+  });
+  const stated = 'type' in options ? shapeOf(options.type, `${where} @Arg('${name}')`) : undefined;
+  const optional = options.optional ?? declared?.optional;
+  return { name, designType, declared, stated, optional, description, decorators: options.constraints };
+}
+
+function unnamedParameter(designType: unknown, at: number, where: string): UserError {
+  const parameter = `${where}: parameter ${at + 1}`;
+  if (designType === undefined) {
+    return new UserError(
+      'missing-metadata',
+      `${parameter} has no type at run time. tsx and esbuild emit no decorator metadata, and tsc needs ` +
+        `"emitDecoratorMetadata": true. State it with @Tool({ args: YourDto }) and take (args, ctx), or ${GENERATE_TYPES}.`,
+    );
+  }
+  if (designType === Function || designType === Object) {
+    return new UserError(
+      'missing-metadata',
+      `${parameter} has lost its type: it is an interface, a union or unannotated, or its class comes from "import ` +
+        `type". Import the DTO or RunContext with a plain import, add @Arg('name', { type }), or ${GENERATE_TYPES}.`,
+    );
+  }
+  return new UserError(
+    'invalid-declaration',
+    `${parameter} has no name at run time. Add @Arg('name') to each parameter or take one DTO, or ${GENERATE_TYPES}.`,
+  );
+}

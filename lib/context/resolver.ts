@@ -1,0 +1,28 @@
+import type { Class } from '../schema/shape.js';
+
+/** A key for a type that has no class at run time. */
+export type Token<T> = symbol & { readonly '~type': T };
+
+/** A class or a token that a container can supply. */
+export type Dependency<T = unknown> = Class<T> | Token<T>;
+
+/**
+ * A key for binding and injecting an interface.
+ *
+ * @example
+ * const DEPS = token<SupportDeps>('SupportDeps');
+ * container.bind(DEPS).toConstantValue(deps);
+ */
+export function token<T>(description = 'token'): Token<T> {
+  return Symbol(description) as Token<T>;
+}
+
+/** What a runner needs from a dependency injection container. */
+export interface Resolver {
+  /** Whether {@link resolve} knows how to supply it. */
+  has(dependency: Dependency): boolean;
+  /** Rejects with a `UserError` when it, or something it needs, is not provided. */
+  resolve<T>(dependency: Dependency<T>): Promise<T>;
+  /** An instance that no other run will see. Rejects with a `UserError` when the container would share it. */
+  resolveFresh<T>(type: Class<T>): Promise<T>;
+}

@@ -1,0 +1,50 @@
+import { brand } from '../errors/brand.js';
+import type { Message } from '../messages/message.js';
+import type { Usage } from '../messages/usage.js';
+
+/** The data of a {@link RunContext}. */
+export type RunContextFields<Deps> = Pick<
+  RunContext<Deps>,
+  'deps' | 'usage' | 'messages' | 'retry' | 'maxRetries' | 'runId' | 'step' | 'signal' | 'toolName' | 'toolCallId'
+>;
+
+/** What tools, validators and instructions know of their run. It is a class so that a parameter is found by type. */
+export class RunContext<out Deps = unknown> {
+  static {
+    brand(this, 'RunContext');
+  }
+
+  readonly deps: Deps;
+  /** What the run has used so far. */
+  readonly usage: Readonly<Usage>;
+  /** The history so far. */
+  readonly messages: readonly Message[];
+  /** The retries that this tool has used, or outside a tool, that the output has. */
+  readonly retry: number;
+  readonly maxRetries: number;
+  readonly runId: string;
+  /** The number of the current model request, from 1. */
+  readonly step: number;
+  /** Aborts when the run is cancelled or fails, or the tool times out. */
+  readonly signal: AbortSignal;
+  readonly toolName?: string;
+  readonly toolCallId?: string;
+
+  constructor(fields: RunContextFields<Deps>) {
+    this.deps = fields.deps;
+    this.usage = fields.usage;
+    this.messages = fields.messages;
+    this.retry = fields.retry;
+    this.maxRetries = fields.maxRetries;
+    this.runId = fields.runId;
+    this.step = fields.step;
+    this.signal = fields.signal;
+    this.toolName = fields.toolName;
+    this.toolCallId = fields.toolCallId;
+  }
+}
+
+/** What a custom constraint's `ValidationArguments` also hold during a run. */
+export interface WithRunContext<Deps = unknown> {
+  readonly runContext?: RunContext<Deps>;
+}

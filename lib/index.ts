@@ -1,0 +1,62 @@
+import 'reflect-metadata';
+
+export { Container, inject, injectable } from 'inversify';
+
+export { Agent, type AgentOptions, type EndStrategy } from './agent/agent.decorator.js';
+export { Arg, type ArgOptions } from './agent/arg.decorator.js';
+export { BaseAgent } from './agent/base-agent.js';
+export { OutputValidator } from './agent/output-validator.decorator.js';
+export { PerRun } from './agent/per-run.decorator.js';
+export { Instructions, SystemPrompt } from './agent/prompt.decorators.js';
+export { Tool, type ToolOptions } from './agent/tool.decorator.js';
+
+export type { AgentSource, AnyAgent } from './context/agent-type.js';
+export { token, type Token } from './context/resolver.js';
+export { RunContext, type WithRunContext } from './context/run-context.js';
+export type { Limits, Retries, RunOptions } from './context/run-options.js';
+export type { RunResult } from './context/run-result.js';
+
+export { ModelRetry, ToolFailed } from './errors/signals.js';
+export { TypeboundError, UserError } from './errors/typebound-error.js';
+
+export { End, Graph, type GraphNode, type GraphStep } from './graph/graph.js';
+
+export type { Json } from './messages/json.js';
+export type * from './messages/message.js';
+export {
+  CallbackError,
+  ModelApiError,
+  RetriesExhausted,
+  RunCancelled,
+  RunError,
+  ToolError,
+  UnexpectedModelBehavior,
+  UsageLimitExceeded,
+} from './messages/run-errors.js';
+export type { RequestUsage, Usage } from './messages/usage.js';
+
+export type { Model, ModelRequest, ModelSource, OutputRequest, ResponseDelta, ToolDefinition } from './models/model.js';
+export type { ModelProfile } from './models/profile.js';
+export type { ModelOptions } from './models/provider-model.js';
+export { resolveModel } from './models/resolve-model.js';
+export type { ModelSettings } from './models/settings.js';
+
+export {
+  nativeOutput,
+  type OutputMarker,
+  type OutputOf,
+  type OutputSpec,
+  promptedOutput,
+  structuredDict,
+  textOutput,
+  toolOutput,
+} from './output/output-markers.js';
+
+export type { AgentRun } from './run/agent-run.js';
+export { agentGraph, CallToolsNode, ModelRequestNode, type RunNode, UserPromptNode } from './run/loop/nodes.js';
+export { Runner, type RunnerOptions } from './run/runner.js';
+
+export { Describe } from './schema/describe.decorator.js';
+export { type DeclaredTypes, declareTypes } from './schema/dto/declared-types.js';
+export { type Infer, listOf, type SchemaSource } from './schema/schema-source.js';
+export type { JsonSchema } from './schema/shape.js';

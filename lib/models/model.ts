@@ -1,0 +1,64 @@
+import type { Message, ResponseMessage } from '../messages/message.js';
+import type { RequestUsage } from '../messages/usage.js';
+import type { JsonSchema } from '../schema/shape.js';
+import type { ModelSettings } from './settings.js';
+
+/** A tool as a model sees it. */
+export interface ToolDefinition {
+  readonly name: string;
+  readonly description?: string;
+  /** The JSON Schema of its arguments: always an object at the root. */
+  readonly parameters: JsonSchema;
+}
+
+/** How a structured output is asked for: as a tool call, in the provider's JSON Schema mode, or in the instructions. */
+export type OutputMode = 'tool' | 'native' | 'prompted';
+
+/** The answers that end a run. */
+export interface OutputRequest {
+  /** `auto` leaves the choice to the model's profile. `text` asks for no structure. */
+  readonly mode: OutputMode | 'auto' | 'text';
+  /** One tool for each type of answer, for the tool mode. */
+  readonly tools: readonly ToolDefinition[];
+  /** The same answers as one schema, for the native and prompted modes. */
+  readonly schema?: ToolDefinition;
+  /** Whether plain text is an answer. */
+  readonly allowText: boolean;
+}
+
+/** A piece of a response, as it arrives. */
+export type ResponseDelta =
+  | { readonly kind: 'text-delta'; readonly text: string }
+  | { readonly kind: 'thinking-delta'; readonly text: string }
+  /** `index` counts the calls of this response; `args` continues that call's JSON text. */
+  | { readonly kind: 'tool-call-delta'; readonly index: number; readonly name: string; readonly args: string }
+  /** The request's usage so far. */
+  | { readonly kind: 'usage'; readonly usage: RequestUsage };
+
+/** Everything that a model needs to answer once. */
+export interface ModelRequest {
+  /** The run's own array, which grows later: copy it to keep it. */
+  readonly messages: readonly Message[];
+  readonly instructions?: string;
+  readonly tools: readonly ToolDefinition[];
+  readonly output: OutputRequest;
+  readonly settings: ModelSettings;
+  readonly signal?: AbortSignal;
+  /** Asks for a streamed response. While a returned promise is pending, the model should read no further. */
+  readonly onDelta?: (delta: ResponseDelta) => void | Promise<void>;
+}
+
+/** What answers requests. Implement it to add a model that no wire format serves. */
+export interface Model {
+  readonly provider: string;
+  readonly name: string;
+  /** Marks a test model. Given to a runner or a run, it also stands in for real models that agents name. */
+  readonly testDouble?: boolean;
+  request(request: ModelRequest): Promise<ResponseMessage>;
+}
+
+/** A model, or its `provider:name`. */
+export type ModelSource = Model | string;
+
+/** The output request of a plain text answer. */
+export const TEXT_OUTPUT: OutputRequest = { mode: 'text', tools: [], allowText: true };

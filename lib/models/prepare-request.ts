@@ -1,0 +1,46 @@
+import { UserError } from '../errors/typebound-error.js';
+import type { ModelRequest, ToolDefinition } from './model.js';
+import type { ModelProfile } from './profile.js';
+import { translateSchema } from './schema-dialect.js';
+import type { WireRequest, WireTool } from './wire-format.js';
+
+/** The parts of a wire request that follow from the output mode and the schema dialect. */
+export function prepareOutput(
+  { output, tools, instructions }: ModelRequest,
+  profile: ModelProfile,
+  modelId: string,
+): Pick<WireRequest, 'tools' | 'requireTool' | 'format' | 'instructions'> {
+  const translate = ({ name, description, parameters }: ToolDefinition): WireTool => ({
+    name,
+    description,
+    ...translateSchema(parameters, profile.dialect),
+  });
+  const mode = output.mode === 'auto' ? profile.defaultOutputMode : output.mode;
+  const functions = tools.map(translate);
+  if (mode === 'text') return { tools: functions, requireTool: false, instructions };
+  if (mode === 'tool' || !output.schema) {
+    const requireTool = !output.allowText && profile.forcedToolChoice;
+    return { tools: [...functions, ...output.tools.map(translate)], requireTool, instructions };
+  }
+  if (mode === 'prompted') {
+    const format = profile.jsonMode && tools.length === 0 ? 'json' : undefined;
+    const ask = schemaInstructions(output.schema);
+    return {
+      tools: functions,
+      requireTool: false,
+      format,
+      instructions: instructions ? `${instructions}\n\n${ask}` : ask,
+    };
+  }
+  if (!profile.nativeOutput) {
+    const fix = 'Use toolOutput() or promptedOutput(), or set profile.nativeOutput if the model has it after all.';
+    throw new UserError('invalid-option', `${modelId} does not support nativeOutput(). ${fix}`);
+  }
+  return { tools: functions, requireTool: false, format: translate(output.schema), instructions };
+}
+
+/** The instructions that ask for a prompted output. */
+export function schemaInstructions({ description, parameters }: ToolDefinition): string {
+  const schema = JSON.stringify({ description, ...parameters });
+  return `Give your final answer as one JSON object that fits this JSON Schema, with no other text:\n${schema}`;
+}

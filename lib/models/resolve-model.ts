@@ -1,0 +1,53 @@
+import { checkOptions, type Expectation, type Expectations, must } from '../errors/check-options.js';
+import { UserError } from '../errors/typebound-error.js';
+import type { Model, ModelSource } from './model.js';
+import { providerNamed } from './provider.js';
+import { type ModelOptions, ProviderModel } from './provider-model.js';
+import { checkSettings } from './settings.js';
+
+const OPTIONS: Expectations<ModelOptions> = {
+  baseURL: must.string,
+  apiKey: must.string,
+  fetch: must.function,
+  client: must.object,
+  profile: must.object,
+  settings: must.object,
+};
+
+/** What a `model` option must be. */
+export const mustBeModel: Expectation = [
+  'a "provider:name" string or a Model',
+  (value) => typeof value === 'string' || typeof (value as Partial<Model> | null)?.request === 'function',
+];
+
+const MOST_CACHED = 100;
+const byId = new Map<string, Model>();
+
+/**
+ * The model that `provider:name` names. A model that is passed in comes back as it is.
+ *
+ * @example
+ * const model = resolveModel('openai:gpt-5', { apiKey });
+ */
+export function resolveModel(source: ModelSource, options?: ModelOptions): Model {
+  if (typeof source !== 'string') return source;
+  if (options) return createModel(source, options);
+  if (!byId.has(source)) {
+    if (byId.size >= MOST_CACHED) byId.clear();
+    byId.set(source, createModel(source, {}));
+  }
+  return byId.get(source)!;
+}
+
+function createModel(id: string, options: ModelOptions): Model {
+  checkOptions('resolveModel', options, OPTIONS);
+  checkSettings('resolveModel', options.settings);
+  const [, provider, name] = /^([^:]+):(.+)$/.exec(id.trim()) ?? [];
+  if (!provider || !name) {
+    throw new UserError(
+      'invalid-option',
+      `The model "${id}" must be written as provider:name, such as "openai:gpt-5".`,
+    );
+  }
+  return new ProviderModel(provider.toLowerCase(), name, providerNamed(provider.toLowerCase()), options);
+}

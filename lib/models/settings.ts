@@ -1,0 +1,41 @@
+import { checkOptions, type Expectations, must } from '../errors/check-options.js';
+
+/** How a model should answer. Layers merge by key: the model's own, then the agent's, then the run's. */
+export interface ModelSettings {
+  readonly maxTokens?: number;
+  readonly temperature?: number;
+  readonly topP?: number;
+  readonly seed?: number;
+  readonly stopSequences?: readonly string[];
+  readonly presencePenalty?: number;
+  readonly frequencyPenalty?: number;
+  readonly parallelToolCalls?: boolean;
+  /** The longest wait for a response, transport retries included, or for a stream's next chunk. Default 10 minutes. */
+  readonly timeoutMs?: number;
+  /** How often the provider's SDK repeats a request after a connection error, a 429 or a 5xx. Default 2. */
+  readonly transportRetries?: number;
+  readonly extraHeaders?: Readonly<Record<string, string>>;
+  /** Merged into the top level of the request body, for what a provider offers beyond these settings. */
+  readonly extraBody?: Readonly<Record<string, unknown>>;
+}
+
+/** What each setting must be. */
+export const SETTINGS: Expectations<ModelSettings> = {
+  maxTokens: must.count,
+  temperature: must.number,
+  topP: must.number,
+  seed: must.number,
+  stopSequences: must.list,
+  presencePenalty: must.number,
+  frequencyPenalty: must.number,
+  parallelToolCalls: must.boolean,
+  timeoutMs: must.duration,
+  transportRetries: must.count,
+  extraHeaders: must.object,
+  extraBody: must.object,
+};
+
+/** Refuses unknown settings and wrong values. */
+export function checkSettings(where: string, settings: ModelSettings | undefined): void {
+  if (settings !== undefined) checkOptions(`${where} settings`, settings, SETTINGS);
+}

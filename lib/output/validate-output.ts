@@ -1,0 +1,75 @@
+import type { RunContext } from '../context/run-context.js';
+import { ModelRetry } from '../errors/signals.js';
+import type { ToolCallPart } from '../messages/message.js';
+import { CallbackError } from '../messages/run-errors.js';
+import type { ValidationScope } from '../schema/validation/check-constraints.js';
+import { parseModelJson } from '../schema/validation/parse-json.js';
+import { validate, type Validated, validateJson } from '../schema/validation/validate.js';
+import type { OutputForm, OutputPlan } from './output-plan.js';
+
+/** What may be the output: a call to an output tool, or the text of a response. */
+export type OutputCandidate = ToolCallPart | { readonly kind: 'text'; readonly text: string };
+
+/** An `@OutputValidator()` method of the run's agent. */
+export interface OutputValidatorCall {
+  readonly source: string;
+  run(output: unknown, ctx: RunContext): unknown;
+}
+
+type Scope = ValidationScope & { readonly runContext: RunContext };
+
+/** Reads a candidate by its schema, then passes it through the validators in order. */
+export async function validateOutput(
+  plan: OutputPlan,
+  candidate: OutputCandidate,
+  validators: readonly OutputValidatorCall[],
+  scope: Scope,
+): Promise<Validated> {
+  let where = 'Reading the output';
+  try {
+    let result = await read(plan, candidate, scope);
+    for (const validator of validators) {
+      if (!result.ok) break;
+      where = validator.source;
+      const replacement = await validator.run(result.value, scope.runContext);
+      if (replacement === undefined) continue;
+      result = plan.shape ? await validate(plan.shape, replacement, 'value', scope) : { ok: true, value: replacement };
+      if (!result.ok) throw new TypeError(`it returned a replacement that is not a valid output. ${result.feedback}`);
+    }
+    return result;
+  } catch (error) {
+    if (error instanceof ModelRetry) return { ok: false, feedback: error.message };
+    throw new CallbackError(where, error);
+  }
+}
+
+/** How the model may answer, for feedback on a response that did not. */
+export function howToAnswer({ request }: OutputPlan): string {
+  const call = `call ${request.tools.map((tool) => tool.name).join(' or ')}`;
+  if (request.mode === 'text') return 'Answer with text.';
+  if (request.mode === 'tool') return `To answer, ${call}${request.allowText ? ', or write text' : ''}.`;
+  const json = 'write one JSON object that fits the schema, and nothing else';
+  return request.mode === 'auto'
+    ? `To answer, ${call} if you have that tool; otherwise ${json}.`
+    : `To answer, ${json}.`;
+}
+
+async function read(plan: OutputPlan, candidate: OutputCandidate, scope: Scope): Promise<Validated> {
+  if (candidate.kind === 'tool-call') {
+    const form = plan.tools.get(candidate.name)!;
+    return unwrap(form, await validateJson(form.shape, candidate.args, scope));
+  }
+  const { text } = candidate;
+  if (plan.convertText) return { ok: true, value: await plan.convertText(text, scope.runContext as RunContext<never>) };
+  if (plan.request.allowText) return { ok: true, value: text };
+  const prose = 'Plain text is not an answer.';
+  if (!plan.json) return { ok: false, feedback: `${prose} ${howToAnswer(plan)}` };
+  const parsed = parseModelJson(text);
+  if ('value' in parsed) return unwrap(plan.json, await validate(plan.json.shape, parsed.value, 'json', scope));
+  return { ok: false, feedback: `${text.includes('{') ? parsed.problem : prose} ${howToAnswer(plan)}` };
+}
+
+function unwrap({ path }: OutputForm, result: Validated): Validated {
+  if (!result.ok || path.length === 0) return result;
+  return { ok: true, value: path.reduce((node, key) => (node as Record<string, unknown>)[key], result.value) };
+}

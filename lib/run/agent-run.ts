@@ -1,0 +1,64 @@
+import type { RunResult } from '../context/run-result.js';
+import { End } from '../graph/graph.js';
+import type { Message } from '../messages/message.js';
+import { emptyUsage, type Usage } from '../messages/usage.js';
+import { executeRun, type RunInput } from './execute-run.js';
+import type { RunNode } from './loop/nodes.js';
+import type { RunState } from './loop/run-state.js';
+
+/** A run that advances one node for each turn of a `for await` loop. Leaving the loop cancels it. */
+export class AgentRun<Output> implements AsyncIterable<RunNode<Output>> {
+  /** Set when the run has ended with an output. */
+  result: RunResult<Output> | undefined;
+  #state: RunState | undefined;
+  readonly #nodes: AsyncGenerator<RunNode<Output>, void>;
+
+  /** @internal */
+  constructor(input: RunInput) {
+    this.#nodes = this.#step(input);
+  }
+
+  /** What the run has used so far. */
+  get usage(): Readonly<Usage> {
+    return this.#state?.usage ?? emptyUsage();
+  }
+
+  /** The history so far. */
+  get messages(): readonly Message[] {
+    return this.#state?.messages ?? [];
+  }
+
+  /** Yields each node before it runs, and the `End` last. */
+  [Symbol.asyncIterator](): AsyncGenerator<RunNode<Output>, void> {
+    return this.#nodes;
+  }
+
+  async *#step(input: RunInput): AsyncGenerator<RunNode<Output>, void> {
+    const controller = new AbortController();
+    let offer!: (node: RunNode<Output>) => void;
+    let proceed!: () => void;
+    const nextOffer = () => new Promise<RunNode<Output>>((resolve) => (offer = resolve));
+    let offered = nextOffer();
+    const ended = executeRun(input, {
+      signal: controller.signal,
+      onNode: (node, state) => {
+        this.#state = state;
+        if (node instanceof End) return;
+        offer(node);
+        return new Promise<void>((resolve) => (proceed = resolve));
+      },
+    }).then((result) => new End((this.result = result as RunResult<Output>).output));
+    try {
+      for (;;) {
+        const node = await Promise.race([ended, offered]);
+        yield node;
+        if (node instanceof End) return;
+        offered = nextOffer();
+        proceed();
+      }
+    } finally {
+      if (!this.result) controller.abort();
+      await ended.catch(() => {});
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { End, Graph, type GraphNode } from '../../graph/graph.js';
+import {
+  type RequestMessage,
+  type RequestPart,
+  type ResponseMessage,
+  textOf,
+  toolCallsOf,
+  type UserPromptPart,
+} from '../../messages/message.js';
+import { RetriesExhausted } from '../../messages/run-errors.js';
+import { toolFeedback } from '../../messages/tool-answers.js';
+import { Dispatch, superseded } from './dispatch.js';
+import type { Loop } from './driver.js';
+import { judgeResponse, type Unusable } from './judge-response.js';
+import type { RunState } from './run-state.js';
+
+/** Adds the system prompts and the user's prompt to the history. */
+export class UserPromptNode implements GraphNode<Loop, unknown> {
+  readonly kind = 'user-prompt';
+
+  constructor(readonly prompt: UserPromptPart['content']) {}
+
+  async run({ state, driver }: Loop): Promise<ModelRequestNode> {
+    const parts: RequestPart[] = (await driver.systemPrompts()).map((content) => ({ kind: 'system-prompt', content }));
+    parts.push({ kind: 'user-prompt', content: this.prompt });
+    return new ModelRequestNode(appendRequest(state, parts));
+  }
+}
+
+/** Sends the history, which ends in `request`, and adds the response to it. */
+export class ModelRequestNode implements GraphNode<Loop, unknown> {
+  readonly kind = 'model-request';
+
+  constructor(readonly request: RequestMessage) {}
+
+  async run({ state, driver, budget }: Loop): Promise<CallToolsNode> {
+    budget.beforeRequest();
+    state.step++;
+    const { response, offered } = await driver.requestModel();
+    state.messages.push(response);
+    state.offered = offered;
+    state.answers = toolCallsOf(response).map(() => null);
+    budget.countRequest(response.usage);
+    return new CallToolsNode(response);
+  }
+}
+
+/** Acts on a response: runs its calls and validates its output, then ends the run or asks again. */
+export class CallToolsNode implements GraphNode<Loop, unknown> {
+  readonly kind = 'call-tools';
+
+  constructor(readonly response: ResponseMessage) {}
+
+  async run(loop: Loop): Promise<ModelRequestNode | End<unknown>> {
+    const { state, driver } = loop;
+    const { rules } = state;
+    const calls = toolCallsOf(this.response);
+    const text = textOf(this.response);
+    const unusable = judgeResponse(this.response, rules);
+    if (unusable)
+      return retryOutput(
+        state,
+        unusable,
+        calls.map((call) => toolFeedback(call, unusable.feedback)),
+      );
+
+    // Calls beat text, except that under `early` a valid structured text beats function calls.
+    const early =
+      rules.endStrategy === 'early' && rules.jsonText && !calls.some((call) => rules.outputTools.includes(call.name));
+    if (calls.length === 0 || (early && text)) {
+      const result = await driver.validateOutput({ kind: 'text', text });
+      if (result.ok && calls.length > 0) appendRequest(state, calls.map(superseded));
+      if (result.ok) return new End(result.value);
+      if (calls.length === 0) return retryOutput(state, result, []);
+    }
+
+    const { winner, rejected } = await new Dispatch(loop, calls).run();
+    const answers = state.answers as RequestPart[];
+    if (rejected !== undefined) return retryOutput(state, { feedback: rejected }, answers);
+    const request = appendRequest(state, answers);
+    return winner ? new End(winner.value) : new ModelRequestNode(request);
+  }
+}
+
+/** The one loop. Every way to run an agent drives this graph. */
+export const agentGraph = new Graph<Loop, unknown>([
+  [UserPromptNode, [ModelRequestNode]],
+  [ModelRequestNode, [CallToolsNode]],
+  [CallToolsNode, [ModelRequestNode, End]],
+]);
+
+/** A step of a run, as `runner.iter` yields it. */
+export type RunNode<Output> = UserPromptNode | ModelRequestNode | CallToolsNode | End<Output>;
+
+function appendRequest(state: RunState, parts: RequestPart[]): RequestMessage {
+  const request = { kind: 'request', parts } as const;
+  state.messages.push(request);
+  state.answers = [];
+  return request;
+}
+
+/** Spends one output retry. The feedback goes in the answers to the calls, or on its own if there are none. */
+function retryOutput(state: RunState, { feedback, finalError }: Unusable, answers: RequestPart[]): ModelRequestNode {
+  const request = appendRequest(state, answers.length > 0 ? answers : [{ kind: 'retry-feedback', content: feedback }]);
+  const allowed = state.rules.retries.output;
+  if (state.retries.output >= allowed) {
+    throw (
+      finalError ??
+      new RetriesExhausted(`The output was rejected with no retry left (retries: ${allowed}). ${feedback}`)
+    );
+  }
+  state.retries.output++;
+  return new ModelRequestNode(request);
+}

@@ -1,0 +1,114 @@
+import { shared } from '../../errors/brand.js';
+import { UserError } from '../../errors/typebound-error.js';
+import { structureOf } from '../json-schema-structure.js';
+import { admitsNull, type Class, type JsonSchema, type Shape } from '../shape.js';
+
+/** The second fix for a type that the decorators do not state. */
+export const GENERATE_TYPES = 'run "npx typebound schema" and import the module that it writes';
+
+/** A public field, or a parameter, as the compiler sees it. */
+export interface DeclaredValue {
+  /** JSON Schema. `tsType` marks a Date, Set or Map; `$ref` is `#/definitions/<a key of classes or definitions>`. */
+  readonly schema: JsonSchema;
+  readonly optional?: boolean;
+  readonly description?: string;
+}
+
+/** A tool method as the compiler sees it. */
+export interface DeclaredMethod {
+  readonly description?: string;
+  readonly parameters: readonly ({ readonly name: string } & (DeclaredValue | { readonly context: true }))[];
+}
+
+/** A DTO, agent or toolset class as the compiler sees it. */
+export interface DeclaredClass {
+  /** Lazy, so that the module may be imported from a file that it imports. */
+  readonly type: () => Class;
+  readonly description?: string;
+  /** Inherited ones too. */
+  readonly fields?: Readonly<Record<string, DeclaredValue>>;
+  /** Its own tool methods. */
+  readonly methods?: Readonly<Record<string, DeclaredMethod>>;
+}
+
+/** The content of the module that `typebound schema` writes. */
+export interface DeclaredTypes {
+  readonly version: 1;
+  readonly classes: Readonly<Record<string, DeclaredClass>>;
+  /** Interfaces, type aliases and enums. */
+  readonly definitions: Readonly<Record<string, JsonSchema>>;
+}
+
+/** A declared value with its type read. */
+export interface DeclaredShape extends Omit<DeclaredValue, 'schema'> {
+  /** Without null. */
+  readonly shape: Shape;
+  readonly nullable: boolean;
+}
+
+const modules = shared('declared-types', (): DeclaredTypes[] => []);
+
+/** Called by the module that `typebound schema` writes. */
+export function declareTypes(types: DeclaredTypes): void {
+  if (types.version !== 1) {
+    const problem = 'The generated types module comes from another version of typebound.';
+    throw new UserError('invalid-declaration', `${problem} Run "npx typebound schema" again.`);
+  }
+  modules.unshift(types);
+}
+
+/** What a generated module says of exactly this class. */
+export function declaredClass(type: Class): (DeclaredClass & { readonly module: DeclaredTypes }) | undefined {
+  for (const module of modules) {
+    const entry = Object.values(module.classes).find((candidate) => candidate.type() === type);
+    if (entry) return { ...entry, module };
+  }
+  return undefined;
+}
+
+/** The public fields of a class, if a generated module knows them. */
+export function declaredFieldNames(type: Class): string[] | undefined {
+  const fields = declaredClass(type)?.fields;
+  return fields && Object.keys(fields);
+}
+
+/** The declared type of a field of the class or of an ancestor. */
+export function declaredField(
+  type: Class,
+  property: string,
+  nested: (type: Class) => Shape,
+): DeclaredShape | undefined {
+  const entry = declaredClass(type);
+  if (entry?.fields && Object.hasOwn(entry.fields, property)) {
+    return declaredShape(entry.module, entry.fields[property]!, nested);
+  }
+  const parent = Object.getPrototypeOf(type) as Class;
+  return parent.prototype ? declaredField(parent, property, nested) : undefined;
+}
+
+/** Reads a declared value. Undefined when it is `any` or `unknown`, since nothing falls back to "any value". */
+export function declaredShape(
+  module: DeclaredTypes,
+  { schema, ...rest }: DeclaredValue,
+  nested: (type: Class) => Shape,
+): DeclaredShape | undefined {
+  const shape = structureOf(schema, {
+    root: { definitions: module.definitions },
+    closed: true,
+    enforced: false,
+    classAt(ref) {
+      const id = decodeURIComponent(ref.slice(ref.lastIndexOf('/') + 1));
+      return Object.hasOwn(module.classes, id) ? nested(module.classes[id]!.type()) : undefined;
+    },
+  });
+  return shape.kind === 'any' ? undefined : { ...rest, shape: withoutNull(shape), nullable: admitsNull(shape) };
+}
+
+function withoutNull(shape: Shape): Shape {
+  if (shape.kind === 'enum' && shape.values.length > 1) {
+    return { ...shape, values: shape.values.filter((value) => value !== null) };
+  }
+  if (shape.kind !== 'union' || !admitsNull(shape)) return shape;
+  const members = shape.members.map(withoutNull).filter((member) => member.kind !== 'enum' || !admitsNull(member));
+  return members.length === 1 ? members[0]! : { ...shape, members };
+}

@@ -1,0 +1,42 @@
+import { IsOptional } from 'class-validator';
+import { UserError } from '../../errors/typebound-error.js';
+import type { Field, ObjectShape } from '../shape.js';
+import { type ParameterFacts, readField } from './dto-field.js';
+import { dtoShape } from './dto-shape.js';
+import { transformerView } from './transformer-metadata.js';
+import { validatedProperties } from './validator-metadata.js';
+
+/** A parameter of a method that is one named argument. */
+export interface Parameter extends ParameterFacts {
+  readonly name: string;
+  readonly designType?: unknown;
+  readonly optional?: boolean;
+  readonly decorators?: readonly PropertyDecorator[];
+}
+
+/** The shape of a method's named parameters. They are read as the properties of a DTO made up for the purpose. */
+export function parameterShape(method: string, parameters: readonly Parameter[]): ObjectShape {
+  class Arguments {}
+  for (const { name, designType, optional, decorators = [] } of parameters) {
+    Reflect.defineMetadata('design:type', designType, Arguments.prototype, name);
+    for (const decorate of [...decorators.toReversed(), ...(optional ? [IsOptional()] : [])])
+      decorate(Arguments.prototype, name);
+  }
+  const validated = validatedProperties(Arguments);
+  const source = {
+    type: Arguments,
+    label: method,
+    samples: [{}, {}] as const,
+    transformer: transformerView(Arguments, 'toClass'),
+    nested: dtoShape,
+  };
+  const fields = new Map<string, Field>();
+  for (const parameter of parameters) {
+    const { name } = parameter;
+    if (fields.has(name) || name in Object.prototype) {
+      throw new UserError('invalid-declaration', `${method}: the argument name "${name}" is taken. Choose another.`);
+    }
+    fields.set(name, readField(source, name, validated.get(name), parameter));
+  }
+  return { kind: 'object', type: Arguments, fields };
+}

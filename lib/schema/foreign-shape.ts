@@ -1,0 +1,121 @@
+import type { ErrorObject, ValidateFunction } from 'ajv';
+import { messageOf, UserError } from '../errors/typebound-error.js';
+import { didYouMean } from '../errors/wording.js';
+import { isRecord } from '../messages/json.js';
+import { resolveRef, structureOf } from './json-schema-structure.js';
+import { mapSubschemas } from './map-subschemas.js';
+import type { ForeignIssue, ForeignShape, JsonSchema } from './shape.js';
+
+type StandardResult<T> =
+  | { readonly value: T; readonly issues?: undefined }
+  | {
+      readonly issues: readonly {
+        readonly message: string;
+        readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+      }[];
+    };
+
+type Converter = (options: { readonly target: 'draft-2020-12' }) => Record<string, unknown>;
+
+/** A Standard Schema that can also state its JSON Schema, such as one from zod 4. */
+export interface StandardSchema<T = unknown> {
+  readonly '~standard': {
+    readonly vendor: string;
+    readonly validate: (value: unknown) => StandardResult<T> | Promise<StandardResult<T>>;
+    readonly jsonSchema: { readonly input: Converter; readonly output: Converter };
+  };
+}
+
+const TARGET = { target: 'draft-2020-12' } as const;
+
+/** The shape of a Standard Schema, which its own library validates. */
+export function standardShape({ '~standard': standard }: StandardSchema, where: string): ForeignShape {
+  let jsonSchema: JsonSchema;
+  try {
+    jsonSchema = standard.jsonSchema.input(TARGET);
+  } catch (cause) {
+    const problem = standard.jsonSchema ? messageOf(cause) : 'it does not implement Standard JSON Schema';
+    const fix = 'Use a schema that has a JSON form (zod 4.2 or later; z.iso.datetime() for dates), or a DTO class.';
+    throw new UserError(
+      'invalid-declaration',
+      `${where}: the ${standard.vendor} schema cannot be sent: ${problem}. ${fix}`,
+    );
+  }
+  return {
+    kind: 'foreign',
+    jsonSchema,
+    structure: structureOf(jsonSchema, { root: jsonSchema, closed: true, enforced: true }),
+    converts: !hasOutputSchema(standard),
+    async validate(value) {
+      const result = await standard.validate(value);
+      if (!result.issues) return { value: result.value };
+      const keyOf = (step: PropertyKey | { key: PropertyKey }) =>
+        (typeof step === 'object' ? step.key : step) as string;
+      return { issues: result.issues.map(({ message, path = [] }) => ({ message, path: path.map(keyOf) })) };
+    },
+  };
+}
+
+function hasOutputSchema(standard: StandardSchema['~standard']): boolean {
+  try {
+    return Boolean(standard.jsonSchema.output(TARGET));
+  } catch {
+    return false;
+  }
+}
+
+/** A raw JSON Schema's shape, with the means to compile it ahead of its first use. */
+export interface RawShape extends ForeignShape {
+  compile(): Promise<unknown>;
+}
+
+/** The shape of a raw JSON Schema, which ajv validates. */
+export function rawShape(jsonSchema: JsonSchema, where: string): RawShape {
+  const refuse = (problem: string) =>
+    new UserError('invalid-declaration', `${where}: the JSON Schema is not valid: ${problem}. Correct the schema.`);
+  (function checkRefs(node: JsonSchema): JsonSchema {
+    if (typeof node.$ref === 'string' && resolveRef(jsonSchema, node.$ref) === undefined) {
+      throw refuse(`"${node.$ref}" does not point to a place in it`);
+    }
+    return mapSubschemas(node, checkRefs);
+  })(jsonSchema);
+
+  let compiled: Promise<ValidateFunction> | undefined;
+  const compile = () =>
+    (compiled ??= compileWithAjv(jsonSchema).catch((cause) => Promise.reject(refuse(messageOf(cause)))));
+  return {
+    kind: 'foreign',
+    jsonSchema,
+    structure: structureOf(jsonSchema, { root: jsonSchema, closed: false, enforced: true }),
+    converts: false,
+    compile,
+    async validate(value) {
+      const passes = await compile();
+      return passes(value) ? { value } : { issues: (passes.errors ?? []).map(toIssue) };
+    },
+  };
+}
+
+/** One ajv for each schema: it would keep every schema alive, and refuse a second with the same `$id`. */
+async function compileWithAjv({ $schema, ...schema }: JsonSchema): Promise<ValidateFunction> {
+  const draft7 = typeof $schema === 'string' && /draft-0\d/.test($schema);
+  const [Ajv, { fullFormats }] = await Promise.all([
+    draft7 ? import('ajv').then((module) => module.Ajv) : import('ajv/dist/2020.js').then((module) => module.Ajv2020),
+    import('ajv-formats/dist/formats.js'),
+  ]);
+  const options = { allErrors: true, strict: false, logger: false, verbose: true, ownProperties: true } as const;
+  return new Ajv({ ...options, formats: fullFormats }).compile(schema);
+}
+
+function toIssue({ instancePath, keyword, message, params, parentSchema }: ErrorObject): ForeignIssue {
+  const path = instancePath
+    .split('/')
+    .slice(1)
+    .map((token) => (/^\d+$/.test(token) ? Number(token) : token.replaceAll('~1', '/').replaceAll('~0', '~')));
+  if (keyword === 'required') return { path: [...path, params.missingProperty as string], message: 'is required' };
+  if (keyword === 'enum') return { path, message: `must be one of ${JSON.stringify(params.allowedValues)}` };
+  if (keyword !== 'additionalProperties') return { path, message: message ?? `fails "${keyword}"` };
+  const key = params.additionalProperty as string;
+  const known = isRecord(parentSchema?.properties) ? Object.keys(parentSchema.properties) : [];
+  return { path: [...path, key], message: `is not a known key.${didYouMean(key, known)}` };
+}

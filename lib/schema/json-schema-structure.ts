@@ -1,0 +1,127 @@
+import { isRecord } from '../messages/json.js';
+import { ANY, type Field, type JsonSchema, NULL, type Scalar, type Shape } from './shape.js';
+
+/** How to read a JSON Schema. */
+export interface StructureOptions {
+  /** The document that `$ref` points into. */
+  readonly root: JsonSchema;
+  /** Whether an object that lists properties and is silent on others refuses them. */
+  readonly closed: boolean;
+  /** Whether a validator enforces the schema's constraints. If none does, they are dropped rather than told. */
+  readonly enforced: boolean;
+  /** The shape of a reference that stands for a class. */
+  readonly classAt?: (ref: string) => Shape | undefined;
+}
+
+const CONSTRAINTS = `minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern format
+  minItems maxItems uniqueItems minProperties examples`.split(/\s+/);
+
+/** What a local `$ref` points to. */
+export function resolveRef(root: JsonSchema, ref: string): unknown {
+  if (ref !== '#' && !ref.startsWith('#/')) return undefined;
+  const tokens = ref.split('/').slice(1);
+  return tokens.reduce<unknown>(
+    (node, token) =>
+      (node as JsonSchema | undefined)?.[decodeURIComponent(token).replaceAll('~1', '/').replaceAll('~0', '~')],
+    root,
+  );
+}
+
+/** The structure that a JSON Schema describes. What a shape cannot express becomes `any`. */
+export function structureOf(start: JsonSchema, options: StructureOptions): Shape {
+  const seen = new Map<JsonSchema, Shape>();
+  const followed = new Set<string>();
+
+  function read(schema: unknown, name?: string): Shape {
+    if (!isRecord(schema)) return ANY;
+    if (seen.has(schema)) return seen.get(schema)!;
+    if (typeof schema.$ref === 'string') return follow(schema.$ref);
+    // Registered before it is filled in, so that a recursive type refers to itself.
+    const shape = { kind: 'any' } as Shape;
+    seen.set(schema, shape);
+    const told = options.enforced ? CONSTRAINTS.filter((keyword) => keyword in schema) : [];
+    const keywords = Object.fromEntries(told.map((keyword) => [keyword, schema[keyword]]));
+    const body = readBody(schema, name);
+    // A union that holds itself directly describes no value, and would never finish reading one.
+    if (body.kind === 'union' && holds(body, shape)) return shape;
+    return Object.assign(shape, body, { description: schema.description }, told.length > 0 && { keywords });
+  }
+
+  function holds(shape: Shape, target: Shape): boolean {
+    return shape === target || (shape.kind === 'union' && shape.members.some((member) => holds(member, target)));
+  }
+
+  function follow(ref: string): Shape {
+    const known = options.classAt?.(ref);
+    if (known) return known;
+    const target = resolveRef(options.root, ref);
+    if (isRecord(target) && seen.has(target)) return seen.get(target)!;
+    if (followed.has(ref)) return ANY;
+    followed.add(ref);
+    const shape = read(target, ref.slice(ref.lastIndexOf('/') + 1));
+    followed.delete(ref);
+    return shape;
+  }
+
+  function readBody(schema: JsonSchema, name?: string): Shape {
+    const values = 'const' in schema ? [schema.const] : schema.enum;
+    if (Array.isArray(values)) {
+      const scalars = values.every((value) => value === null || typeof value !== 'object');
+      return scalars ? { kind: 'enum', values: values as Scalar[] } : ANY;
+    }
+    const choices = schema.anyOf ?? schema.oneOf;
+    if (Array.isArray(choices) && !schema.properties) return union(choices.map((choice) => read(choice)));
+    if (Array.isArray(schema.allOf) && schema.allOf.length === 1 && !schema.type) return union([read(schema.allOf[0])]);
+    if (Array.isArray(schema.type))
+      return union(schema.type.map((type: unknown) => read({ ...schema, type, description: undefined }, name)));
+    switch (schema.type ?? (schema.properties && 'object')) {
+      case 'string':
+        return { kind: schema.tsType === 'Date' ? 'date' : 'string' };
+      case 'number':
+      case 'integer':
+      case 'boolean':
+        return { kind: schema.type as 'number' };
+      case 'null':
+        return NULL;
+      case 'array':
+        return readArray(schema);
+      case 'object':
+        return readObject(schema, name);
+      default:
+        return ANY;
+    }
+  }
+
+  function union(members: Shape[]): Shape {
+    if (!members.every((member) => member.kind === 'enum')) return { kind: 'union', members };
+    return { kind: 'enum', values: members.flatMap((member) => member.values) };
+  }
+
+  function readArray(schema: JsonSchema): Shape {
+    const [items, rest] = Array.isArray(schema.items)
+      ? [schema.items, schema.additionalItems]
+      : [schema.prefixItems, schema.items];
+    if (!Array.isArray(items)) return { kind: schema.tsType === 'Set' ? 'set' : 'list', item: read(rest) };
+    const closed = rest === false || (rest === undefined && (options.closed || schema.maxItems === items.length));
+    const minItems = Number(schema.minItems ?? (options.closed ? items.length : 0));
+    return { kind: 'tuple', items: items.map((item) => read(item)), minItems, rest: closed ? undefined : read(rest) };
+  }
+
+  function readObject(schema: JsonSchema, name?: string): Shape {
+    const { properties, additionalProperties: others } = schema;
+    const extended = Boolean(schema.patternProperties ?? schema.allOf ?? schema.anyOf ?? schema.oneOf ?? schema.if);
+    const closed = !extended && (others === false || (others === undefined && options.closed && Boolean(properties)));
+    const rest = closed ? undefined : extended ? ANY : read(others);
+    const entries = Object.entries(isRecord(properties) ? properties : {});
+    if (rest && entries.length === 0) return { kind: schema.tsType === 'Map' ? 'map' : 'record', item: rest };
+    const required = new Set(Array.isArray(schema.required) ? schema.required : []);
+    const fields = new Map<string, Field>();
+    for (const [key, property] of entries) {
+      const description = isRecord(property) ? (property.description as string | undefined) : undefined;
+      fields.set(key, { key, property: key, shape: read(property), optional: !required.has(key), description });
+    }
+    return { kind: 'object', name, fields, rest };
+  }
+
+  return read(start);
+}

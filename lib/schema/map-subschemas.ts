@@ -1,0 +1,22 @@
+import { isRecord } from '../messages/json.js';
+import type { JsonSchema } from './shape.js';
+
+const BY_NAME = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
+const DIRECT = new Set(
+  `items prefixItems additionalItems additionalProperties unevaluatedItems unevaluatedProperties propertyNames contains
+  anyOf oneOf allOf not if then else`.split(/\s+/),
+);
+
+/** A copy of a schema with each schema directly inside it replaced. Data such as `enum` or `default` is left alone. */
+export function mapSubschemas(schema: JsonSchema, map: (child: JsonSchema) => JsonSchema): Record<string, unknown> {
+  const one = (child: unknown): unknown =>
+    Array.isArray(child) ? child.map(one) : isRecord(child) ? map(child) : child;
+  const each = (children: JsonSchema) =>
+    Object.fromEntries(Object.entries(children).map(([key, child]) => [key, one(child)]));
+  return Object.fromEntries(
+    Object.entries(schema).map(([keyword, value]) => {
+      if (BY_NAME.has(keyword) && isRecord(value)) return [keyword, each(value)];
+      return [keyword, DIRECT.has(keyword) ? one(value) : value];
+    }),
+  );
+}

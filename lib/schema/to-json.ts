@@ -1,0 +1,100 @@
+import { type Json, setOwn } from '../messages/json.js';
+import { isUserClass } from './dto/field-type.js';
+import { transformerView, type TransformerView } from './dto/transformer-metadata.js';
+import type { Class } from './shape.js';
+import { MAX_DEPTH } from './validation/parse-json.js';
+
+const views = new WeakMap<Class, TransformerView>();
+
+/**
+ * A value as JSON that says the same, without the fields that class-transformer's decorators hide. `special` gets
+ * the first say on each object. It throws on what JSON cannot say, where `JSON.stringify` would give `{}` or null.
+ */
+export function toJson(root: unknown, special?: (value: object) => Json | undefined): Json {
+  const ancestors: object[] = [];
+  const path: (string | number)[] = [];
+
+  function refuse(what: string): never {
+    const place = path.length > 0 ? ` at "${path.slice(0, 20).join('.')}"` : '';
+    throw new TypeError(`its result holds ${what}${place}, which cannot be sent to a model. Return plain data.`);
+  }
+
+  function child(key: string | number, value: unknown, type?: Class): Json {
+    path.push(key);
+    const json = convert(value, type);
+    path.pop();
+    return json;
+  }
+
+  function convert(value: unknown, type?: Class): Json {
+    if (value === undefined || value === null) return null;
+    if (typeof value === 'string' || typeof value === 'boolean') return value;
+    if (typeof value === 'number') return Number.isFinite(value) ? value : String(value);
+    if (typeof value === 'bigint') return String(value);
+    if (typeof value !== 'object') return refuse(`a ${typeof value}`);
+    if (ancestors.includes(value)) return refuse('a circular reference');
+    if (ancestors.length > MAX_DEPTH) return refuse(`more than ${MAX_DEPTH} levels of nesting`);
+    ancestors.push(value);
+    const json = special?.(value) ?? convertObject(value, type);
+    ancestors.pop();
+    return json;
+  }
+
+  function convertObject(value: object, type?: Class): Json {
+    // The tag, unlike instanceof, also holds for values from another realm, as under jest.
+    const tag = Object.prototype.toString.call(value).slice(8, -1);
+    if (tag === 'Array' || tag === 'Set') return Array.from(value as unknown[], (item, at) => child(at, item, type));
+    if (tag === 'Date') return (value as Date).toJSON() ?? refuse('an invalid Date');
+    if (tag === 'RegExp' || tag === 'URLSearchParams') return (value as RegExp).toString();
+    if (tag === 'Map') return convertMap([...(value as Map<unknown, unknown>)], type);
+    if (tag === 'Uint8Array' || tag === 'ArrayBuffer' || tag === 'DataView') return refuse('raw bytes');
+    if (tag === 'Error' || tag === 'DOMException') return refuse('an Error');
+    if (ArrayBuffer.isView(value)) return Array.from(value as Float64Array, (item) => convert(item));
+
+    const own = (Object.getPrototypeOf(value) as { constructor?: unknown } | null)?.constructor;
+    const owner = isUserClass(own) && own.name !== 'Object' ? own : type;
+    const view = owner && viewOf(owner);
+    if ('toJSON' in value && typeof value.toJSON === 'function') {
+      const said: unknown = (value.toJSON as () => unknown)();
+      if (typeof said !== 'object' || said === null || Array.isArray(said)) return convert(said);
+      // toJSON() has chosen the keys and may have transformed the values already, but excluded fields stay hidden.
+      const visible = Object.keys(said).filter(
+        (key) => !view?.hides(view.exposed.find((name) => view.keyOf(name) === key) ?? key),
+      );
+      return convertFields(said, visible);
+    }
+    const keys = [...new Set([...Object.keys(value), ...(view?.exposed ?? [])])];
+    const opaque =
+      keys.length === 0 && owner && owner === own && Object.getOwnPropertyNames(owner.prototype).length > 1;
+    if (tag !== 'Object' || opaque) return refuse(`a ${tag === 'Object' ? owner?.name : tag} with no readable fields`);
+    return convertFields(value, view ? keys.filter((key) => !view.hides(key)) : keys, view);
+  }
+
+  function convertMap(entries: [unknown, unknown][], type?: Class): Json {
+    if (entries.every(([key]) => typeof key === 'string')) {
+      return Object.fromEntries(entries.map(([key, item]) => [key as string, child(key as string, item, type)]));
+    }
+    return entries.map(([key, item], at) => [child(at, key), child(at, item, type)]);
+  }
+
+  function convertFields(object: object, keys: readonly string[], view?: TransformerView): Json {
+    const json = {};
+    for (const key of keys) {
+      let value: unknown = Reflect.get(object, key);
+      if (typeof value === 'function' && view?.exposed.includes(key)) value = value.call(object);
+      const transform = view?.transformOf(key);
+      if (transform) value = transform(value, object);
+      if (value === undefined || typeof value === 'function') continue;
+      const type = view?.typeOf(key)?.typeFunction?.({ newObject: json, object, property: key });
+      setOwn(json, view?.keyOf(key) ?? key, child(key, value, isUserClass(type) ? type : undefined));
+    }
+    return json;
+  }
+
+  return convert(root);
+}
+
+function viewOf(type: Class): TransformerView {
+  if (!views.has(type)) views.set(type, transformerView(type, 'toPlain'));
+  return views.get(type)!;
+}

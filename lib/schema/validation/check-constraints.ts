@@ -1,0 +1,116 @@
+import { ModelRetry } from '../../errors/signals.js';
+import { preview } from '../../errors/wording.js';
+import { isRecord } from '../../messages/json.js';
+import { checkMessage } from '../check-message.js';
+import { admitsNull, type Check, type CheckArguments, type Class, type Field, type Validator } from '../shape.js';
+import type { Issues, Path } from './issues.js';
+import { expected } from './read-scalar.js';
+import type { BuiltObject } from './structure-reader.js';
+
+/** What validation may ask of the run. */
+export interface ValidationScope {
+  /** The instance of a custom constraint class. */
+  readonly validator: (type: Class<Validator>) => Promise<Validator>;
+  readonly runContext?: unknown;
+}
+
+interface Use {
+  readonly check: Check;
+  readonly field: Field;
+  readonly value: unknown;
+  readonly args: CheckArguments;
+  readonly path: Path;
+}
+
+/** How many custom checks run at once. Each may query a service, and a list may hold thousands of items. */
+const CONCURRENCY = 16;
+
+/** Runs class-validator's constraint functions on the instances that were built. */
+export async function checkConstraints(objects: readonly BuiltObject[], issues: Issues, scope: ValidationScope) {
+  const waiting: (readonly [Use, unknown?])[] = [];
+  const apply = (use: Use, whole: boolean): void => {
+    if (!use.check.builtIn) return void (whole && waiting.push([use]));
+    const verdict = tryBuiltIn(use.check.builtIn, use.value, use.args);
+    if (typeof verdict === 'object' && verdict) waiting.push([use, verdict]);
+    else if (!verdict) report(issues, use, use.check.builtIn);
+  };
+  for (const object of objects) {
+    for (const field of object.shape.fields.values()) checkField(object, field, issues, scope, apply);
+    if (!object.broken)
+      for (const field of object.shape.computed ?? []) checkField(object, field, issues, scope, apply);
+  }
+
+  for (let start = 0; start < waiting.length; start += CONCURRENCY) {
+    const batch = waiting.slice(start, start + CONCURRENCY).map(async ([use, started]) => {
+      const validator = use.check.builtIn ?? (await scope.validator(use.check.validatorClass));
+      try {
+        return (await (started ?? validator.validate(use.value, use.args)))
+          ? undefined
+          : () => report(issues, use, validator);
+      } catch (error) {
+        if (error instanceof ModelRetry) return () => issues.add(use.path, () => error.message);
+        throw error;
+      }
+    });
+    for (const note of await Promise.all(batch)) note?.();
+  }
+}
+
+function checkField(
+  { shape, instance, path: parent, broken }: BuiltObject,
+  field: Field,
+  issues: Issues,
+  { runContext }: ValidationScope,
+  apply: (use: Use, whole: boolean) => void,
+): void {
+  const { constraints, property } = field;
+  if (!constraints || property === undefined) return;
+  const value = instance[property];
+  const empty = value === undefined || value === null;
+  if (empty && constraints.skipsEmpty) return;
+  // The user's functions are written for well-formed objects, so they never see a broken one.
+  if (constraints.conditions.length > 0 && (broken || !constraints.conditions.every((holds) => holds(instance, value))))
+    return;
+  const path = { parent, key: field.key };
+  const failed = broken?.has(field);
+  if (empty && !failed && !(value === null && admitsNull(field.shape))) {
+    return issues.add(path, () => `is required here: ${expected(field.shape)}`);
+  }
+  for (const check of constraints.checks) {
+    // A field whose structure is wrong has its issue; only the user's own wording adds to it.
+    if (failed && (check.message === undefined || check.each)) continue;
+    if (check.appliesIf && (broken || !check.appliesIf(instance, value))) continue;
+    const args = {
+      targetName: shape.name ?? '',
+      property,
+      object: instance,
+      value,
+      constraints: check.parameters,
+      runContext,
+    };
+    const items = check.each ? itemsOf(field, value) : undefined;
+    if (!items) apply({ check, field, value, args, path }, !broken);
+    else
+      for (const [key, item] of items) apply({ check, field, value: item, args, path: { parent: path, key } }, !broken);
+  }
+}
+
+function itemsOf(field: Field, value: unknown): Iterable<[string | number, unknown]> | undefined {
+  if (Array.isArray(value) || value instanceof Map) return (value as unknown[]).entries();
+  if (value instanceof Set) return [...(value as Set<unknown>)].entries();
+  const shape = field.shape.kind === 'union' ? field.shape.members[0] : field.shape;
+  return shape?.kind === 'record' && isRecord(value) ? Object.entries(value) : undefined;
+}
+
+/** A few of class-validator's own functions throw on odd input, such as a lone surrogate. That is a failed check. */
+export function tryBuiltIn(validator: Validator, value: unknown, args: CheckArguments): unknown {
+  try {
+    return validator.validate(value, args);
+  } catch {
+    return false;
+  }
+}
+
+function report(issues: Issues, { check, field, value, args, path }: Use, validator: Validator): void {
+  issues.add(path, () => `${checkMessage(check, validator, args, field.key).slice(0, 300)} (got ${preview(value)})`);
+}

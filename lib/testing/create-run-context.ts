@@ -1,0 +1,22 @@
+import { RunContext, type RunContextFields } from '../context/run-context.js';
+import { emptyUsage } from '../messages/usage.js';
+
+/**
+ * A context for calling a tool or a validator directly.
+ *
+ * @example
+ * await agent.balance(createRunContext({ deps }));
+ */
+export function createRunContext<Deps = undefined>(fields: Partial<RunContextFields<Deps>> = {}): RunContext<Deps> {
+  return new RunContext({
+    deps: undefined as Deps,
+    usage: emptyUsage(),
+    messages: [],
+    retry: 0,
+    maxRetries: 1,
+    runId: 'test-run',
+    step: 1,
+    signal: new AbortController().signal,
+    ...fields,
+  });
+}

@@ -1,0 +1,44 @@
+import { UserError } from '../errors/typebound-error.js';
+import type { ToolDefinition } from '../models/model.js';
+import type { Shape } from '../schema/shape.js';
+import { toJsonSchema } from '../schema/to-json-schema.js';
+
+/** Whether a shape can be the root of a tool's arguments, which providers require to be a plain object schema. */
+export function isObjectRoot(shape: Shape): boolean {
+  const schema = toJsonSchema(shape);
+  return schema.type === 'object' && !(schema.anyOf ?? schema.oneOf);
+}
+
+/** A tool's definition, with a name and arguments that every provider accepts. */
+export function defineTool(where: string, name: string, description: string | undefined, shape: Shape): ToolDefinition {
+  if (!/^[A-Za-z_][\w-]{0,63}$/.test(name)) {
+    throw new UserError(
+      'invalid-declaration',
+      `${where}: providers refuse the tool name "${name}". Give it a { name } of at most 64 letters, digits, "_" ` +
+        'and "-" that starts with a letter.',
+    );
+  }
+  if (!isObjectRoot(shape)) {
+    throw new UserError(
+      'invalid-declaration',
+      `${where}: a tool's arguments must be an object. Use a DTO, or @Arg parameters.`,
+    );
+  }
+  const parameters = toJsonSchema(shape);
+  return { name, description: description ?? (parameters.description as string | undefined), parameters };
+}
+
+/** Refuses two tools of one name. */
+export function assertUniqueNames(
+  tools: Iterable<{ readonly definition: ToolDefinition; readonly source: string }>,
+): void {
+  const sources = new Map<string, string>();
+  for (const { definition, source } of tools) {
+    const other = sources.get(definition.name);
+    if (other !== undefined) {
+      const problem = `${other} and ${source} both use the tool name "${definition.name}".`;
+      throw new UserError('invalid-declaration', `${problem} Give one of them another { name }.`);
+    }
+    sources.set(definition.name, source);
+  }
+}
