@@ -22,6 +22,7 @@ export type UserErrorCode =
   | 'missing-metadata'
   | 'unresolved-dependency'
   | 'invalid-option'
+  | 'missing-package'
   | 'missing-api-key'
   | 'model-requests-forbidden';
 
