@@ -15,7 +15,7 @@ export interface OutputOptions {
 /** What a marker holds. */
 export type Marked =
   | ({ readonly mode: OutputMode | 'auto'; readonly source: unknown } & OutputOptions)
-  | { readonly mode: 'text'; readonly convert: (text: string, ctx: RunContext<never>) => unknown };
+  | { readonly mode: 'text'; readonly convert: (text: string, ctx: RunContext) => unknown };
 
 /** An output type with the way to ask for it. */
 export interface OutputMarker<T> {
@@ -64,9 +64,7 @@ export function promptedOutput<const S extends OutputSpec>(
 }
 
 /** The answer is plain text, which `convert` turns into the output. It may throw `ModelRetry`. */
-export function textOutput<T, Deps = unknown>(
-  convert: (text: string, ctx: RunContext<Deps>) => T,
-): OutputMarker<Awaited<T>> {
+export function textOutput<T>(convert: (text: string, ctx: RunContext) => T): OutputMarker<Awaited<T>> {
   if (typeof convert !== 'function')
     throw new UserError('invalid-declaration', 'textOutput() takes a function of the text.');
   return { '~output': { mode: 'text', convert } };

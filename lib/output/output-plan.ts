@@ -23,7 +23,7 @@ export interface OutputPlan {
   /** Set when text is read as JSON. */
   readonly json?: OutputForm;
   /** Set by `textOutput`. */
-  readonly convertText?: (text: string, ctx: RunContext<never>) => unknown;
+  readonly convertText?: (text: string, ctx: RunContext) => unknown;
   /** What a validator's replacement must fit. Undefined when `textOutput` may give anything. */
   readonly shape?: Shape;
 }

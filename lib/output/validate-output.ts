@@ -2,7 +2,7 @@ import type { RunContext } from '../context/run-context.js';
 import { ModelRetry } from '../errors/signals.js';
 import type { ToolCallPart } from '../messages/message.js';
 import { CallbackError } from '../messages/run-errors.js';
-import type { ValidationScope } from '../schema/validation/check-constraints.js';
+import { BUILT_INS_ONLY, type ValidationScope } from '../schema/validation/check-constraints.js';
 import { parseModelJson } from '../schema/validation/parse-json.js';
 import { validate, type Validated, validateJson } from '../schema/validation/validate.js';
 import type { OutputForm, OutputPlan } from './output-plan.js';
@@ -32,9 +32,14 @@ export async function validateOutput(
       if (!result.ok) break;
       where = validator.source;
       const replacement = await validator.run(result.value, scope.runContext);
-      if (replacement === undefined) continue;
-      result = plan.shape ? await validate(plan.shape, replacement, 'value', scope) : { ok: true, value: replacement };
-      if (!result.ok) throw new TypeError(`it returned a replacement that is not a valid output. ${result.feedback}`);
+      const replaced = replacement !== undefined;
+      const value: unknown = replaced ? replacement : result.value;
+      // One that returns nothing may still have changed the output in place.
+      const checked: Validated = plan.shape
+        ? await validate(plan.shape, value, 'value', replaced ? scope : BUILT_INS_ONLY)
+        : { ok: true, value };
+      if (!checked.ok) throw new TypeError(`what it left is not a valid output. ${checked.feedback}`);
+      if (replaced) result = checked;
     }
     return result;
   } catch (error) {
@@ -60,7 +65,7 @@ async function read(plan: OutputPlan, candidate: OutputCandidate, scope: Scope):
     return unwrap(form, await validateJson(form.shape, candidate.args, scope));
   }
   const { text } = candidate;
-  if (plan.convertText) return { ok: true, value: await plan.convertText(text, scope.runContext as RunContext<never>) };
+  if (plan.convertText) return { ok: true, value: await plan.convertText(text, scope.runContext) };
   if (plan.request.allowText) return { ok: true, value: text };
   const prose = 'Plain text is not an answer.';
   if (!plan.json) return { ok: false, feedback: `${prose} ${howToAnswer(plan)}` };

@@ -4,7 +4,7 @@ import { didYouMean } from '../errors/wording.js';
 import { isRecord } from '../messages/json.js';
 import { resolveRef, structureOf } from './json-schema-structure.js';
 import { mapSubschemas } from './map-subschemas.js';
-import type { ForeignIssue, ForeignShape, JsonSchema } from './shape.js';
+import { ANY, type ForeignIssue, type ForeignShape, type JsonSchema, type Shape } from './shape.js';
 
 type StandardResult<T> =
   | { readonly value: T; readonly issues?: undefined }
@@ -45,7 +45,7 @@ export function standardShape({ '~standard': standard }: StandardSchema, where: 
     kind: 'foreign',
     jsonSchema,
     structure: structureOf(jsonSchema, { root: jsonSchema, closed: true, enforced: true }),
-    converts: !hasOutputSchema(standard),
+    converted: convertedShape(standard, where),
     async validate(value) {
       const result = await standard.validate(value);
       if (!result.issues) return { value: result.value };
@@ -56,12 +56,18 @@ export function standardShape({ '~standard': standard }: StandardSchema, where: 
   };
 }
 
-function hasOutputSchema(standard: StandardSchema['~standard']): boolean {
-  try {
-    return Boolean(standard.jsonSchema.output(TARGET));
-  } catch {
-    return false;
-  }
+/** A schema that transforms has no JSON form of its output. zod can still state the parts that it leaves alone. */
+function convertedShape({ jsonSchema }: StandardSchema['~standard'], where: string): Shape | undefined {
+  const outputOf = (options: object): JsonSchema | undefined => {
+    try {
+      return jsonSchema.output({ ...TARGET, ...options });
+    } catch {
+      return undefined;
+    }
+  };
+  if (outputOf({})) return undefined;
+  const partial = outputOf({ libraryOptions: { unrepresentable: 'any' } });
+  return partial ? rawShape(partial, where) : ANY;
 }
 
 /** A raw JSON Schema's shape, with the means to compile it ahead of its first use. */
@@ -73,21 +79,24 @@ export interface RawShape extends ForeignShape {
 export function rawShape(jsonSchema: JsonSchema, where: string): RawShape {
   const refuse = (problem: string) =>
     new UserError('invalid-declaration', `${where}: the JSON Schema is not valid: ${problem}. Correct the schema.`);
+  // Collecting every error in a recursive union takes exponential time, so a chain of references stops at the first.
+  let recursive = false;
   (function checkRefs(node: JsonSchema): JsonSchema {
     if (typeof node.$ref === 'string' && resolveRef(jsonSchema, node.$ref) === undefined) {
       throw refuse(`"${node.$ref}" does not point to a place in it`);
     }
+    if (typeof node.$ref === 'string')
+      recursive ||= JSON.stringify(resolveRef(jsonSchema, node.$ref)).includes('"$ref"');
     return mapSubschemas(node, checkRefs);
   })(jsonSchema);
 
   let compiled: Promise<ValidateFunction> | undefined;
   const compile = () =>
-    (compiled ??= compileWithAjv(jsonSchema).catch((cause) => Promise.reject(refuse(messageOf(cause)))));
+    (compiled ??= compileWithAjv(jsonSchema, !recursive).catch((cause) => Promise.reject(refuse(messageOf(cause)))));
   return {
     kind: 'foreign',
     jsonSchema,
     structure: structureOf(jsonSchema, { root: jsonSchema, closed: false, enforced: true }),
-    converts: false,
     compile,
     async validate(value) {
       const passes = await compile();
@@ -97,13 +106,13 @@ export function rawShape(jsonSchema: JsonSchema, where: string): RawShape {
 }
 
 /** One ajv for each schema: it would keep every schema alive, and refuse a second with the same `$id`. */
-async function compileWithAjv({ $schema, ...schema }: JsonSchema): Promise<ValidateFunction> {
+async function compileWithAjv({ $schema, ...schema }: JsonSchema, allErrors: boolean): Promise<ValidateFunction> {
   const draft7 = typeof $schema === 'string' && /draft-0\d/.test($schema);
   const [Ajv, { fullFormats }] = await Promise.all([
     draft7 ? import('ajv').then((module) => module.Ajv) : import('ajv/dist/2020.js').then((module) => module.Ajv2020),
     import('ajv-formats/dist/formats.js'),
   ]);
-  const options = { allErrors: true, strict: false, logger: false, verbose: true, ownProperties: true } as const;
+  const options = { allErrors, strict: false, logger: false, verbose: true, ownProperties: true } as const;
   return new Ajv({ ...options, formats: fullFormats }).compile(schema);
 }
 

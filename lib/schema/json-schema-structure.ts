@@ -64,6 +64,8 @@ export function structureOf(start: JsonSchema, options: StructureOptions): Shape
   }
 
   function readBody(schema: JsonSchema, name?: string): Shape {
+    if (schema.nullable === true)
+      return union([read({ ...schema, nullable: false, description: undefined }, name), NULL]);
     const values = 'const' in schema ? [schema.const] : schema.enum;
     if (Array.isArray(values)) {
       const scalars = values.every((value) => value === null || typeof value !== 'object');
@@ -72,6 +74,7 @@ export function structureOf(start: JsonSchema, options: StructureOptions): Shape
     const choices = schema.anyOf ?? schema.oneOf;
     if (Array.isArray(choices) && !schema.properties) return union(choices.map((choice) => read(choice)));
     if (Array.isArray(schema.allOf) && schema.allOf.length === 1 && !schema.type) return union([read(schema.allOf[0])]);
+    if (Array.isArray(schema.allOf) && !schema.type) return intersection(schema.allOf.map((part) => read(part)));
     if (Array.isArray(schema.type))
       return union(schema.type.map((type: unknown) => read({ ...schema, type, description: undefined }, name)));
     switch (schema.type ?? (schema.properties && 'object')) {
@@ -97,6 +100,14 @@ export function structureOf(start: JsonSchema, options: StructureOptions): Shape
     return { kind: 'enum', values: members.flatMap((member) => member.values) };
   }
 
+  function intersection(parts: Shape[]): Shape {
+    if (!parts.every((part) => part.kind === 'object')) return ANY;
+    const fields = parts
+      .flatMap((part) => [...part.fields])
+      .sort(([, a], [, b]) => Number(b.optional) - Number(a.optional));
+    return { kind: 'object', fields: new Map(fields), rest: options.enforced ? ANY : undefined };
+  }
+
   function readArray(schema: JsonSchema): Shape {
     const [items, rest] = Array.isArray(schema.items)
       ? [schema.items, schema.additionalItems]
@@ -113,8 +124,9 @@ export function structureOf(start: JsonSchema, options: StructureOptions): Shape
     const closed = !extended && (others === false || (others === undefined && options.closed && Boolean(properties)));
     const rest = closed ? undefined : extended ? ANY : read(others);
     const entries = Object.entries(isRecord(properties) ? properties : {});
+    const required = new Set(Array.isArray(schema.required) ? (schema.required as string[]) : []);
+    for (const key of required) if (rest && !entries.some(([listed]) => listed === key)) entries.push([key, others]);
     if (rest && entries.length === 0) return { kind: schema.tsType === 'Map' ? 'map' : 'record', item: rest };
-    const required = new Set(Array.isArray(schema.required) ? schema.required : []);
     const fields = new Map<string, Field>();
     for (const [key, property] of entries) {
       const description = isRecord(property) ? (property.description as string | undefined) : undefined;

@@ -64,8 +64,8 @@ export interface ForeignShape extends Described {
   readonly jsonSchema: JsonSchema;
   /** What we can tell of it, for repairs, partial values and test data. */
   readonly structure: Shape;
-  /** Whether the library may return a value of another type than it was given. */
-  readonly converts: boolean;
+  /** The shape of what it returns, where that is not what it takes. */
+  readonly converted?: Shape;
   validate(value: unknown): Promise<{ value: unknown } | { issues: readonly ForeignIssue[] }>;
 }
 

@@ -1,8 +1,11 @@
 import { type Json, setOwn } from '../messages/json.js';
 import { isUserClass } from './dto/field-type.js';
-import { transformerView, type TransformerView } from './dto/transformer-metadata.js';
+import { transformerView, type TransformerView, type TypeMetadata } from './dto/transformer-metadata.js';
 import type { Class } from './shape.js';
 import { MAX_DEPTH } from './validation/parse-json.js';
+
+/** The class that `@Type` gives a plain object, whose decorators then apply to it. */
+type ClassOf = (value: object) => Class | undefined;
 
 const views = new WeakMap<Class, TransformerView>();
 
@@ -19,14 +22,14 @@ export function toJson(root: unknown, special?: (value: object) => Json | undefi
     throw new TypeError(`its result holds ${what}${place}, which cannot be sent to a model. Return plain data.`);
   }
 
-  function child(key: string | number, value: unknown, type?: Class): Json {
+  function child(key: string | number, value: unknown, type?: ClassOf): Json {
     path.push(key);
     const json = convert(value, type);
     path.pop();
     return json;
   }
 
-  function convert(value: unknown, type?: Class): Json {
+  function convert(value: unknown, type?: ClassOf): Json {
     if (value === undefined || value === null) return null;
     if (typeof value === 'string' || typeof value === 'boolean') return value;
     if (typeof value === 'number') return Number.isFinite(value) ? value : String(value);
@@ -40,7 +43,7 @@ export function toJson(root: unknown, special?: (value: object) => Json | undefi
     return json;
   }
 
-  function convertObject(value: object, type?: Class): Json {
+  function convertObject(value: object, type?: ClassOf): Json {
     // The tag, unlike instanceof, also holds for values from another realm, as under jest.
     const tag = Object.prototype.toString.call(value).slice(8, -1);
     if (tag === 'Array' || tag === 'Set') return Array.from(value as unknown[], (item, at) => child(at, item, type));
@@ -52,16 +55,14 @@ export function toJson(root: unknown, special?: (value: object) => Json | undefi
     if (ArrayBuffer.isView(value)) return Array.from(value as Float64Array, (item) => convert(item));
 
     const own = (Object.getPrototypeOf(value) as { constructor?: unknown } | null)?.constructor;
-    const owner = isUserClass(own) && own.name !== 'Object' ? own : type;
+    const owner = isUserClass(own) && own.name !== 'Object' ? own : type?.(value);
     const view = owner && viewOf(owner);
     if ('toJSON' in value && typeof value.toJSON === 'function') {
       const said: unknown = (value.toJSON as () => unknown)();
       if (typeof said !== 'object' || said === null || Array.isArray(said)) return convert(said);
-      // toJSON() has chosen the keys and may have transformed the values already, but excluded fields stay hidden.
-      const visible = Object.keys(said).filter(
-        (key) => !view?.hides(view.exposed.find((name) => view.keyOf(name) === key) ?? key),
-      );
-      return convertFields(said, visible);
+      // toJSON() has chosen the keys, but what the decorators hide or mask stays so.
+      const visible = Object.keys(said).filter((key) => !view?.hides(propertyOf(key, view)));
+      return convertFields(said, visible, view, value);
     }
     const keys = [...new Set([...Object.keys(value), ...(view?.exposed ?? [])])];
     const opaque =
@@ -70,23 +71,28 @@ export function toJson(root: unknown, special?: (value: object) => Json | undefi
     return convertFields(value, view ? keys.filter((key) => !view.hides(key)) : keys, view);
   }
 
-  function convertMap(entries: [unknown, unknown][], type?: Class): Json {
+  function convertMap(entries: [unknown, unknown][], type?: ClassOf): Json {
     if (entries.every(([key]) => typeof key === 'string')) {
       return Object.fromEntries(entries.map(([key, item]) => [key as string, child(key as string, item, type)]));
     }
     return entries.map(([key, item], at) => [child(at, key), child(at, item, type)]);
   }
 
-  function convertFields(object: object, keys: readonly string[], view?: TransformerView): Json {
+  /** `original` is the instance whose `toJSON()` gave `object`, and may have transformed a value already. */
+  function convertFields(object: object, keys: readonly string[], view?: TransformerView, original = object): Json {
     const json = {};
     for (const key of keys) {
+      const property = original === object ? key : propertyOf(key, view);
       let value: unknown = Reflect.get(object, key);
+      const transform = view?.transformOf(property);
+      const untouched = transform && (original === object || value === Reflect.get(original, property));
       if (typeof value === 'function' && view?.exposed.includes(key)) value = value.call(object);
-      const transform = view?.transformOf(key);
-      if (transform) value = transform(value, object);
+      if (untouched) value = transform(value, original);
       if (value === undefined || typeof value === 'function') continue;
-      const type = view?.typeOf(key)?.typeFunction?.({ newObject: json, object, property: key });
-      setOwn(json, view?.keyOf(key) ?? key, child(key, value, isUserClass(type) ? type : undefined));
+      const metadata = view?.typeOf(property);
+      const classOf =
+        metadata && ((item: object) => declaredClass(metadata, item, { newObject: json, object, property }));
+      setOwn(json, view?.keyOf(key) ?? key, child(key, value, classOf));
     }
     return json;
   }
@@ -97,4 +103,14 @@ export function toJson(root: unknown, special?: (value: object) => Json | undefi
 function viewOf(type: Class): TransformerView {
   if (!views.has(type)) views.set(type, transformerView(type, 'toPlain'));
   return views.get(type)!;
+}
+
+function propertyOf(key: string, view: TransformerView | undefined): string {
+  return view?.exposed.find((property) => view.keyOf(property) === key) ?? key;
+}
+
+function declaredClass({ options, typeFunction }: TypeMetadata, value: object, help: object): Class | undefined {
+  const { property = '', subTypes = [] } = options?.discriminator ?? {};
+  const type = subTypes.find(({ name }) => name === Reflect.get(value, property))?.value ?? typeFunction?.(help);
+  return isUserClass(type) ? type : undefined;
 }

@@ -2,7 +2,7 @@ import RandExp from 'randexp';
 import { UserError } from '../errors/typebound-error.js';
 import { setOwn } from '../messages/json.js';
 import type { Check, CollectionShape, Field, JsonSchema, ObjectShape, Shape } from '../schema/shape.js';
-import { tryBuiltIn } from '../schema/validation/check-constraints.js';
+import { BUILT_INS_ONLY, tryBuiltIn } from '../schema/validation/check-constraints.js';
 import { validate } from '../schema/validation/validate.js';
 import { FORMAT_SAMPLES, STRING_SAMPLES } from './sample-strings.js';
 
@@ -13,11 +13,10 @@ const SHALLOW = 4;
 
 /** JSON that passes the shape's validation, apart from the user's own constraints. The same seed gives the same. */
 export async function generateData(shape: Shape, seed: number, name: string): Promise<unknown> {
-  const acceptAll = { validator: () => Promise.resolve({ validate: () => true }) };
   let feedback = '';
   for (let attempt = 0; attempt < WHOLE_ATTEMPTS; attempt++) {
     const data = new Generator(seed + attempt).value(shape, [], 0);
-    const result = await validate(shape, data, 'json', acceptAll);
+    const result = await validate(shape, data, 'json', BUILT_INS_ONLY);
     if (result.ok) return data;
     feedback = result.feedback;
   }

@@ -73,17 +73,13 @@ describe('output', () => {
     expect(output.double()).toBe(10);
   });
 
-  it('refuses a replacement that is not valid', async () => {
-    const error = await failure(
-      run(
-        validatedBy(() => ({ value: -5 })),
-        [answer({ value: 1 })],
-      ),
-    );
-    expect(error.message).toMatch(
-      /Judge\.check failed: it returned a replacement that is not a valid output[^]*less than 0/,
-    );
-  });
+  it.each([() => ({ value: -5 }), (output) => void (output.value = -5)])(
+    'refuses what a validator made invalid (%#)',
+    async (spoil) => {
+      const error = await failure(run(validatedBy(spoil), [answer({ value: 1 })]));
+      expect(error.message).toMatch(/Judge\.check failed: what it left is not a valid output[^]*less than 0/);
+    },
+  );
 });
 
 describe('errors', () => {

@@ -28,6 +28,15 @@ class ClosedChild extends Closed {
 class Holder {
   @Type(() => Closed) row = { id: 2, token: 'hidden' };
 }
+class Wrapper {
+  @Type(() => Object, { discriminator: { property: 'id', subTypes: [{ name: 'c', value: Closed }] } })
+  rows = [{ id: 'c', token: 'hidden' }];
+  @Transform(() => '***') card = 'hidden';
+  @Transform(({ value }) => value === 'true') active = true;
+  toJSON() {
+    return { ...this };
+  }
+}
 class Private {
   #value = 1;
   get value() {
@@ -62,6 +71,7 @@ describe('a tool result', () => {
     ['odd keys', JSON.parse('{"constructor":1,"__proto__":2}'), JSON.parse('{"constructor":1,"__proto__":2}')],
     ['an object used twice', [twice, twice], [{ a: 1 }, { a: 1 }]],
     ['excluded fields, at any depth', new Map([['k', [{ account: new Account() }]]]), { k: [{ account }] }],
+    ['masks and nested types behind toJSON', new Wrapper(), { rows: [{ id: 'c' }], card: '***', active: true }],
     ['excluded fields behind toJSON', new Serialised(), { name: 'main' }],
     [
       'a class that excludes by default',

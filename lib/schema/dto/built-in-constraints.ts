@@ -32,7 +32,7 @@ function pattern([source, modifiers]: readonly unknown[]): JsonSchema | undefine
 
 const STRING_ONLY =
   `contains notContains isAlpha isAlphanumeric isAscii isBIC isBase32 isBase58 isBase64 isBooleanString
-  isBtcAddress isByteLength isCreditCard isCurrency isDataURI isDateString isDecimal isEAN isEthereumAddress isFqdn
+  isBtcAddress isByteLength isCreditCard isCurrency isDataURI isDateString isEAN isEthereumAddress isFqdn
   IsFirebasePushId isFullWidth isHSL isHalfWidth isHash isHexColor isHexadecimal isIBAN isIsbn isIsin isISO31661Alpha2
   isISO31661Alpha3 isISO31661Numeric isIso8601 isISRC isISSN isIdentityCard isJson isJwt isLatLong isLocale isLowercase
   isMacAddress isMagnetURI isMilitaryTime isMimeType isMobilePhone isMongoId isMultibyte isNumberString isOctal
@@ -102,6 +102,10 @@ const MEANINGS = new Map<string, ConstraintMeaning>([
     isIp: {
       kind: 'string',
       keywords: ([version]) => (version ? { format: `ipv${version as number}` } : undefined),
+    },
+    isDecimal: {
+      kind: 'string',
+      phrase: ([options]) => `must be a decimal number${hasOptions(options) ? ` (${JSON.stringify(options)})` : ''}`,
     },
     isRFC3339: { kind: 'string', keywords: () => ({ format: 'date-time' }) },
     isStrongPassword: {

@@ -117,7 +117,12 @@ function convertedType(source: DtoSource, property: string): TypeEvidence['conve
   const metadata = source.transformer.typeOf(property);
   const discriminator = metadata?.options?.discriminator;
   if (!discriminator) {
-    return metadata?.typeFunction?.({ newObject: source.samples[0], object: {}, property }) as Class | undefined;
+    const refuse = (): never => {
+      const problem = `${source.label}.${property}: its @Type() depends on the data, so no schema can state it.`;
+      throw new UserError('invalid-declaration', `${problem} Use @Type(() => Base, { discriminator }) instead.`);
+    };
+    const unreadable = new Proxy({}, { get: refuse, has: refuse, ownKeys: refuse });
+    return metadata?.typeFunction?.({ newObject: unreadable, object: unreadable, property }) as Class | undefined;
   }
   const keep = Boolean(metadata.options?.keepDiscriminatorProperty);
   const members = discriminator.subTypes.map(({ name, value }) =>

@@ -3,7 +3,7 @@ import { descriptionOf } from '../describe.decorator.js';
 import { ANY, type Class, type Field, type ObjectShape } from '../shape.js';
 import { declaredClass, declaredFieldNames, GENERATE_TYPES } from './declared-types.js';
 import { type DtoSource, readField, type Tag } from './dto-field.js';
-import { apiPropertyNames } from './swagger-metadata.js';
+import { apiPropertyNames, apiPropertyOf } from './swagger-metadata.js';
 import { transformerView } from './transformer-metadata.js';
 import { validatedProperties } from './validator-metadata.js';
 
@@ -44,9 +44,9 @@ function readFields(source: DtoSource, shape: { fields: Map<string, Field>; comp
   const [sample] = source.samples;
   const validated = validatedProperties(type);
   const declared = declaredFieldNames(type);
-  const decorated = (property: string) =>
-    Reflect.getMetadataKeys(type.prototype as object, property).length > 0 || transformer.typeOf(property);
-  const stated = new Set([...validated.keys(), ...(declared ?? []), ...apiPropertyNames(type), ...transformer.exposed]);
+  const documented = apiPropertyNames(type).filter((property) => !apiPropertyOf(type, property)?.readOnly);
+  const stated = new Set([...validated.keys(), ...(declared ?? []), ...documented, ...transformer.exposed]);
+  const described = (property: string) => descriptionOf(type, property) ?? transformer.typeOf(property);
 
   if (tag) {
     const property = tag.keep || tag.key in sample || stated.has(tag.key) ? tag.key : undefined;
@@ -65,8 +65,8 @@ function readFields(source: DtoSource, shape: { fields: Map<string, Field>; comp
       continue;
     }
     if (typeof sample[property] === 'function') continue;
-    // An undecorated field that has a value, or that the declared types leave out, is the class's own business.
-    if (!stated.has(property) && !decorated(property) && (declared || sample[property] !== undefined)) continue;
+    // A field that nothing offers to the model and that has a value, or that the declared types leave out, is private.
+    if (!stated.has(property) && !described(property) && (declared || sample[property] !== undefined)) continue;
     const field = readField(source, property, validated.get(property));
     if (shape.fields.has(field.key)) {
       const problem = `${label}.${property} and ${label}.${shape.fields.get(field.key)?.property} are both sent as`;

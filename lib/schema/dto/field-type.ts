@@ -103,12 +103,15 @@ function inferValue(
   if (listed) return listed;
   const kinds = kindsOf(checks);
   const kind = (['integer', 'number', 'string', 'boolean', 'date'] as const).find((one) => kinds.includes(one));
-  if (kind) return declared && narrows(declared, kind) ? declared : { kind };
+  const documented = enumShape(api?.items?.enum ?? api?.enum);
+  if (kind) return [declared, documented].find((shape) => shape && narrows(shape, kind)) ?? { kind };
 
   const instanceOf = checks.find((check) => check.builtIn && check.name === 'isInstance')?.parameters[0];
-  let shape = fromType(converted) ?? declared ?? fromType(instanceOf) ?? enumShape(api?.items?.enum ?? api?.enum);
+  let shape = fromType(converted) ?? declared ?? fromType(instanceOf) ?? documented;
   for (const type of fallbacks) shape ??= fromType(type);
-  return shape ?? (kinds.includes('record') ? { kind: 'record', item: ANY } : undefined);
+  const others = api?.additionalProperties;
+  if (shape || !(others || kinds.includes('record'))) return shape;
+  return { kind: 'record', item: (typeof others === 'object' && simpleShapeOf(others.type)) || ANY };
 }
 
 /** A literal union says more than `@IsString()` and does not contradict it. */

@@ -3,6 +3,7 @@ import { UserError } from '../../errors/typebound-error.js';
 import type { Field, ObjectShape } from '../shape.js';
 import { type ParameterFacts, readField } from './dto-field.js';
 import { dtoShape } from './dto-shape.js';
+import { simpleShapeOf } from './field-type.js';
 import { transformerView } from './transformer-metadata.js';
 import { validatedProperties } from './validator-metadata.js';
 
@@ -35,6 +36,11 @@ export function parameterShape(method: string, parameters: readonly Parameter[])
     const { name } = parameter;
     if (fields.has(name) || name in Object.prototype) {
       throw new UserError('invalid-declaration', `${method}: the argument name "${name}" is taken. Choose another.`);
+    }
+    const [stated, emitted] = [parameter.stated?.kind, simpleShapeOf(parameter.designType)?.kind];
+    if (stated && emitted && stated !== emitted && stated !== 'foreign' && stated !== 'union') {
+      const problem = `${method}: the parameter of @Arg('${name}') is a ${emitted}, but its "type" is a ${stated}.`;
+      throw new UserError('invalid-declaration', `${problem} Make them agree.`);
     }
     fields.set(name, readField(source, name, validated.get(name), parameter));
   }

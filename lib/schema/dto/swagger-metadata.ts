@@ -5,6 +5,8 @@ export interface ApiProperty {
   readonly description?: string;
   readonly required?: boolean;
   readonly nullable?: boolean;
+  readonly readOnly?: boolean;
+  readonly additionalProperties?: boolean | { readonly type?: unknown };
   readonly example?: unknown;
   readonly type?: unknown;
   readonly isArray?: boolean;

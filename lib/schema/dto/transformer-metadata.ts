@@ -4,6 +4,7 @@ import type { TypeOptions } from 'class-transformer';
 import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
 import { UserError } from '../../errors/typebound-error.js';
 import type { Class } from '../shape.js';
+import { sparingParsedValues } from './text-parsers.js';
 
 /** What `@Type` recorded. */
 export interface TypeMetadata {
@@ -71,8 +72,9 @@ export function transformerView(type: Class, towards: keyof typeof DIRECTIONS): 
     transformOf(key) {
       const steps = store.findTransformMetadatas(type, key, direction).filter((step) => !step.options?.groups?.length);
       if (steps.length === 0) return undefined;
-      return (initial, obj) =>
+      const apply = (initial: unknown, obj: object) =>
         steps.reduce((value, step) => step.transformFn({ value, key, obj, type: direction, options: {} }), initial);
+      return sparingParsedValues(apply, key);
     },
   };
 

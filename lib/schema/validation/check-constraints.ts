@@ -2,10 +2,26 @@ import { ModelRetry } from '../../errors/signals.js';
 import { preview } from '../../errors/wording.js';
 import { isRecord } from '../../messages/json.js';
 import { checkMessage } from '../check-message.js';
-import { admitsNull, type Check, type CheckArguments, type Class, type Field, type Validator } from '../shape.js';
-import type { Issues, Path } from './issues.js';
+import {
+  admitsNull,
+  type Check,
+  type CheckArguments,
+  type Class,
+  type Field,
+  type ObjectShape,
+  type Validator,
+} from '../shape.js';
+import { Issues, type Path } from './issues.js';
 import { expected } from './read-scalar.js';
-import type { BuiltObject } from './structure-reader.js';
+
+/** An instance whose constraints are yet to be checked. */
+export interface BuiltObject {
+  readonly shape: ObjectShape;
+  readonly instance: Record<string, unknown>;
+  readonly path: Path;
+  /** The fields that already have an issue. */
+  readonly broken: ReadonlySet<Field> | undefined;
+}
 
 /** What validation may ask of the run. */
 export interface ValidationScope {
@@ -25,8 +41,18 @@ interface Use {
 /** How many custom checks run at once. Each may query a service, and a list may hold thousands of items. */
 const CONCURRENCY = 16;
 
-/** Runs class-validator's constraint functions on the instances that were built. */
-export async function checkConstraints(objects: readonly BuiltObject[], issues: Issues, scope: ValidationScope) {
+/** A scope in which only class-validator's own constraints can fail. */
+export const BUILT_INS_ONLY: ValidationScope = { validator: () => Promise.resolve({ validate: () => true }) };
+
+/** Whether class-validator's own constraints pass, which tells apart union members of the same structure. */
+export function meetsBuiltIns(objects: readonly BuiltObject[]): boolean {
+  const issues = new Issues();
+  checkBuiltIns(objects, issues, BUILT_INS_ONLY);
+  return issues.count === 0;
+}
+
+/** Returns the checks that must be awaited, each with its promise if it has begun. */
+function checkBuiltIns(objects: readonly BuiltObject[], issues: Issues, scope: ValidationScope) {
   const waiting: (readonly [Use, unknown?])[] = [];
   const apply = (use: Use, whole: boolean): void => {
     if (!use.check.builtIn) return void (whole && waiting.push([use]));
@@ -40,6 +66,16 @@ export async function checkConstraints(objects: readonly BuiltObject[], issues: 
       for (const field of object.shape.computed ?? []) checkField(object, field, issues, scope, apply);
   }
 
+  return waiting;
+}
+
+/** Runs the constraint functions on the instances that were built. */
+export async function checkConstraints(
+  objects: readonly BuiltObject[],
+  issues: Issues,
+  scope: ValidationScope,
+): Promise<void> {
+  const waiting = checkBuiltIns(objects, issues, scope);
   for (let start = 0; start < waiting.length; start += CONCURRENCY) {
     const batch = waiting.slice(start, start + CONCURRENCY).map(async ([use, started]) => {
       const validator = use.check.builtIn ?? (await scope.validator(use.check.validatorClass));

@@ -12,7 +12,7 @@ interface Reader<Attempt> {
 
 /**
  * Reads a field that has `@Transform`. As in class-transformer, the function sees the JSON value, or what `@Type`
- * made of it. It may also turn a value of another shape into the right one.
+ * made of it. Where a list, an object or an enum value is expected, it may also make one of text.
  */
 export function readTransformed<Attempt extends { value: unknown; reader: { issues: Issues } }>(
   reader: Reader<Attempt>,
@@ -25,10 +25,9 @@ export function readTransformed<Attempt extends { value: unknown; reader: { issu
 ): unknown {
   const read = reader.attempt(shape, given, path, depth);
   const fits = read.reader.issues.count === 0;
-  // `new Date()` accepts almost anything, so a transform gets no say on a date that is not one.
-  if (!fits && given !== undefined && shape.kind === 'date') return reader.adopt(read);
+  // `Number('')` and `new Date('room 1')` give an answer to anything, so a transform has no say on a wrong scalar.
+  if (!fits && given !== undefined && !(typeof given === 'string' && takesText(shape))) return reader.adopt(read);
   const usesRead = fits && (transform.afterType || typeof read.value !== 'object');
-  const survives = (value: unknown) => survivesAsText(value, (text) => transform.apply(text, source));
 
   let result: unknown;
   try {
@@ -36,15 +35,12 @@ export function readTransformed<Attempt extends { value: unknown; reader: { issu
   } catch (error) {
     if (error instanceof ModelRetry) return reader.fail(path, given, () => error.message);
     if (given === undefined) return undefined;
-    if (!fits || survives(given)) return reader.adopt(read);
+    if (!fits) return reader.adopt(read);
     return reader.fail(path, given, () => `could not be converted, got ${preview(given)}`);
   }
   if (usesRead) {
     reader.adopt(read);
-    // `value === 'true'` is written for query strings, and would turn a real true into false.
-    return typeof read.value === 'boolean' && result !== read.value && survives(true) && survives(false)
-      ? read.value
-      : result;
+    return result;
   }
   if (result === undefined) return fits || given === undefined ? undefined : reader.adopt(read);
   const converted = reader.attempt(shape, result, path, depth, { from: 'value' });
@@ -52,14 +48,7 @@ export function readTransformed<Attempt extends { value: unknown; reader: { issu
   return fits ? result : given === undefined ? undefined : reader.adopt(read);
 }
 
-/** Whether the transform only parses text, and would give this very value back from its text. */
-function survivesAsText(value: unknown, apply: (text: string) => unknown): boolean {
-  const json = JSON.stringify(value);
-  return [json, Array.isArray(value) ? json.slice(1, -1).replaceAll('"', '') : json].some((text) => {
-    try {
-      return JSON.stringify(apply(text)) === json;
-    } catch {
-      return false;
-    }
-  });
+function takesText(shape: Shape): boolean {
+  if (shape.kind === 'union') return shape.members.every(takesText);
+  return !['string', 'number', 'integer', 'boolean', 'date'].includes(shape.kind);
 }

@@ -11,19 +11,11 @@ import {
   type TupleShape,
   type UnionShape,
 } from '../shape.js';
+import { type BuiltObject, meetsBuiltIns } from './check-constraints.js';
 import { Issues, type Path } from './issues.js';
 import { MAX_DEPTH, parseExactly } from './parse-json.js';
 import { expected, readScalar } from './read-scalar.js';
 import { readTransformed } from './read-transformed.js';
-
-/** An instance whose constraints are yet to be checked. */
-export interface BuiltObject {
-  readonly shape: ObjectShape;
-  readonly instance: Record<string, unknown>;
-  readonly path: Path;
-  /** The fields that already have an issue. */
-  readonly broken: ReadonlySet<Field> | undefined;
-}
 
 /** What a foreign validator said of a value. */
 export type ForeignVerdict = Awaited<ReturnType<ForeignShape['validate']>>;
@@ -206,7 +198,7 @@ export class StructureReader {
     return this.adopt((attempts[Number(repair)] ??= this.#choose(shape, given, path, depth)));
   }
 
-  /** The first member that fits as it is, else the first that fits once repaired, else the nearest miss. */
+  /** The first member that is valid as it is, else the first that fits once repaired, else the nearest miss. */
   #choose(shape: UnionShape, value: unknown, path: Path, depth: number): Attempt {
     const own = shape.members.filter(
       (member) => member.kind === 'object' && member.type && value instanceof member.type,
@@ -219,7 +211,7 @@ export class StructureReader {
       for (const member of members) {
         const attempt = this.attempt(member, value, path, depth, { repair });
         const faults = attempt.reader.issues.count;
-        if (faults === 0) return attempt;
+        if (faults === 0 && (members.length === 1 || meetsBuiltIns(attempt.reader.objects))) return attempt;
         // A member of the wrong kind returns the value itself, and says nothing useful about it.
         const entered = attempt.value !== value || member.kind === 'foreign';
         if (entered && (!nearest || faults < nearest.reader.issues.count)) nearest = attempt;
@@ -231,7 +223,7 @@ export class StructureReader {
   }
 
   #foreign(shape: ForeignShape, value: unknown, path: Path, depth: number): unknown {
-    if (this.mode.from === 'value' && shape.converts) return value;
+    if (this.mode.from === 'value' && shape.converted) return this.read(shape.converted, value, path, depth);
     const repaired =
       this.mode.from === 'json' ? this.attempt(shape.structure, value, path, depth, { repair: true }) : undefined;
     const input = repaired ? repaired.value : value;
