@@ -81,6 +81,8 @@ function collectionKind(evidence: TypeEvidence): CollectionShape['kind'] | undef
     return declared.kind;
   }
   if (declared?.kind === 'tuple') return 'list';
+  // tsc emits `Array` for `string[] | number[]`, which has no one type of item.
+  if (declared?.kind === 'union' && !evidence.converted && !checks.some((check) => check.each)) return undefined;
   if (COLLECTIONS.has(designType)) return COLLECTIONS.get(designType);
   if (api?.isArray || api?.type === 'array') return 'list';
   const typeIsLost = !declared && (designType === undefined || designType === Object);
