@@ -34,7 +34,7 @@ const NO_ARGUMENTS = objectShape({});
 
 /** Reads a tool method's parameters from `args`, `@Arg`, the declared types and the emitted metadata, in that order. */
 export function toolSignature(member: Member, where: string): ToolSignature {
-  const { positions, description } = readPositions(member);
+  const { positions, description } = readPositions(member, where);
   const options: ToolOptions = member.options;
   if ('args' in options) {
     if (positions[0]?.isContext || positions.some((position) => position.arg)) {
@@ -60,7 +60,7 @@ export function toolSignature(member: Member, where: string): ToolSignature {
     position.isContext ? undefined : toParameter(position, at, described[at], where),
   );
   return {
-    shape: parameterShape(
+    shape: namedShape(
       where,
       parameters.filter((parameter) => parameter !== undefined),
     ),
@@ -70,12 +70,26 @@ export function toolSignature(member: Member, where: string): ToolSignature {
   };
 }
 
-function readPositions({ prototype, key }: Member): { positions: Position[]; description?: string } {
+/** A default is only told to the model: the method applies it itself. */
+function namedShape(where: string, parameters: readonly Parameter[]): Shape {
+  const shape = parameterShape(where, parameters);
+  const fields = new Map(shape.fields);
+  for (const { name, declared, optional } of parameters) {
+    if (optional) fields.set(name, { ...fields.get(name)!, default: declared?.default });
+  }
+  return { ...shape, fields };
+}
+
+function readPositions({ prototype, key }: Member, where: string): { positions: Position[]; description?: string } {
   const types = Reflect.getOwnMetadata('design:paramtypes', prototype, key) as unknown[] | undefined;
   const args = argRecords.own(prototype).filter((record) => record.method === key);
   const owner = declaredClass(prototype.constructor as Class);
   const method = owner?.methods && Object.hasOwn(owner.methods, key) ? owner.methods[key] : undefined;
   const arity = (Reflect.get(prototype, key) as () => unknown).length;
+  if (method && (types ? types.length !== method.parameters.length : arity > method.parameters.length)) {
+    const problem = `${where}: its parameters have changed since the types module was written.`;
+    throw new UserError('invalid-declaration', `${problem} Run "npx typebound schema" again.`);
+  }
   const length = Math.max(types?.length ?? method?.parameters.length ?? arity, ...args.map((arg) => arg.position + 1));
   const positions = Array.from({ length }, (_, at): Position => {
     const designType = types?.[at];

@@ -1,7 +1,8 @@
+import { getMetadataStorage } from 'class-validator';
 import { shared } from '../../errors/brand.js';
 import { UserError } from '../../errors/typebound-error.js';
 import { structureOf } from '../json-schema-structure.js';
-import { admitsNull, type Class, type JsonSchema, type Shape } from '../shape.js';
+import { admitsNull, type Class, type JsonSchema, type Scalar, type Shape } from '../shape.js';
 
 /** The second fix for a type that the decorators do not state. */
 export const GENERATE_TYPES = 'run "npx typebound schema" and import the module that it writes';
@@ -12,6 +13,8 @@ export interface DeclaredValue {
   readonly schema: JsonSchema;
   readonly optional?: boolean;
   readonly description?: string;
+  /** A parameter's default, if it is a literal. */
+  readonly default?: Scalar;
 }
 
 /** A tool method as the compiler sees it. */
@@ -22,8 +25,8 @@ export interface DeclaredMethod {
 
 /** A DTO, agent or toolset class as the compiler sees it. */
 export interface DeclaredClass {
-  /** Lazy, so that the module may be imported from a file that it imports. */
-  readonly type: () => Class;
+  /** Lazy, so that the module may be imported from a file that it imports. A class that is not exported has its name. */
+  readonly type: (() => { readonly prototype: object }) | string;
   readonly description?: string;
   /** Inherited ones too. */
   readonly fields?: Readonly<Record<string, DeclaredValue>>;
@@ -59,11 +62,36 @@ export function declareTypes(types: DeclaredTypes): void {
 
 /** What a generated module says of exactly this class. */
 export function declaredClass(type: Class): (DeclaredClass & { readonly module: DeclaredTypes }) | undefined {
-  for (const module of modules) {
-    const entry = Object.values(module.classes).find((candidate) => candidate.type() === type);
-    if (entry) return { ...entry, module };
+  for (const wanted of [type, type.name]) {
+    for (const module of modules) {
+      const entry = Object.values(module.classes).find((candidate) => identityOf(candidate) === wanted);
+      if (entry) return { ...entry, module };
+    }
   }
   return undefined;
+}
+
+function identityOf({ type }: DeclaredClass): unknown {
+  try {
+    return typeof type === 'string' ? type : type();
+  } catch {
+    // In an import cycle a class may not exist yet, and then it is not the one that is looked for.
+    return undefined;
+  }
+}
+
+/** A class that is not exported can still be reached if it has told class-validator about itself. */
+function classOf(id: string, entry: DeclaredClass): Class {
+  const identity = identityOf(entry);
+  if (typeof identity === 'function') return identity as Class;
+  const validated = Reflect.get(getMetadataStorage(), 'validationMetadatas') as Map<Class, unknown>;
+  const found = [...validated.keys()].filter((type) => type.name === identity);
+  if (found.length === 1) return found[0]!;
+  const problem =
+    identity === undefined
+      ? 'is not defined yet, or no longer exists. Move it to a file of its own'
+      : `is not exported, and ${found.length} loaded classes have its name. Export it`;
+  throw new UserError('invalid-declaration', `The class ${id} ${problem}, and run "npx typebound schema" again.`);
 }
 
 /** The public fields of a class, if a generated module knows them. */
@@ -98,7 +126,7 @@ export function declaredShape(
     enforced: false,
     classAt(ref) {
       const id = decodeURIComponent(ref.slice(ref.lastIndexOf('/') + 1));
-      return Object.hasOwn(module.classes, id) ? nested(module.classes[id]!.type()) : undefined;
+      return Object.hasOwn(module.classes, id) ? nested(classOf(id, module.classes[id]!)) : undefined;
     },
   });
   return shape.kind === 'any' ? undefined : { ...rest, shape: withoutNull(shape), nullable: admitsNull(shape) };
