@@ -26,7 +26,7 @@ const importRule = (layer, position) => ({
 });
 
 export default tseslint.config(
-  { ignores: ['dist', 'build', 'coverage'] },
+  { ignores: ['dist', 'build', 'coverage', '**/*.generated.ts'] },
   js.configs.recommended,
   {
     files: ['**/*.{js,mjs}'],

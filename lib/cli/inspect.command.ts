@@ -1,0 +1,77 @@
+import { type AgentDefinition, definitionOf } from '../agent/agent-definition.js';
+import { messageOf } from '../errors/typebound-error.js';
+import type { OutputRequest, ToolDefinition } from '../models/model.js';
+import { schemaInstructions } from '../models/prepare-request.js';
+import type { Command } from './command.js';
+import { formatLiteral } from './format-literal.js';
+import { loadAgents, loadModule } from './load-agents.js';
+import { print } from './terminal.js';
+
+const MODES: Record<OutputRequest['mode'], string> = {
+  text: 'text',
+  tool: 'a call to an output tool',
+  auto: "a call to an output tool, or JSON text where the model's profile prefers it",
+  native: 'JSON text, which the provider holds to this schema',
+  prompted: 'JSON text, asked for by adding this to the instructions',
+};
+
+/** `typebound inspect`: what the model would see of each agent that a module exports. */
+export const command: Command<{ types?: string }> = {
+  help: `Usage: typebound inspect FILE [--types FILE]
+
+Runs FILE, and prints the instructions, tools and output of each agent that it exports.
+
+  --types FILE   the module that "typebound schema" wrote, if FILE does not import it`,
+  options: { types: { type: 'string' } },
+  operands: ['FILE'],
+  async run({ types }, [file]) {
+    if (types !== undefined) await loadModule(types);
+    const failures = new Set<string>();
+    for (const agent of await loadAgents(file!)) {
+      try {
+        print(`${describeAgent(definitionOf(agent))}\n`);
+      } catch (error) {
+        failures.add(messageOf(error));
+      }
+    }
+    if (failures.size === 0) return;
+    const problems = [...failures].join('\n');
+    const hint = types === undefined && problems.includes('typebound schema');
+    throw new Error(hint ? `${problems}\nIf that module exists, name it with --types.` : problems);
+  },
+};
+
+function describeAgent({ name, options, tools, output, instructions, systemPrompts }: AgentDefinition): string {
+  const { model, description } = options;
+  const { mode, allowText, schema, tools: outputTools } = output.request;
+  const texts = (fixed: string | undefined, methods: readonly string[]) => [
+    ...(fixed ? [fixed] : []),
+    ...methods.map((method) => `<${method}(), computed in a run>`),
+  ];
+  const forms = outputTools.length === 0 && schema ? [schema] : outputTools;
+  return [
+    `Agent ${name}${description ? `: ${description}` : ''}`,
+    ...(model ? [`Model: ${typeof model === 'string' ? model : `${model.provider}:${model.name}`}`] : []),
+    ...section('System prompt', texts(options.systemPrompt, systemPrompts)),
+    ...section('Instructions', texts(options.instructions, instructions)),
+    ...section(
+      'Tools',
+      tools.map((tool) => describeTool(tool.definition)),
+    ),
+    '',
+    `Output: ${allowText && mode !== 'text' ? 'text, or ' : ''}${MODES[mode]}`,
+    ...forms.map((form) => indent(mode === 'prompted' ? schemaInstructions(form) : describeTool(form))),
+  ].join('\n');
+}
+
+function section(title: string, entries: readonly string[]): string[] {
+  return entries.length === 0 ? [] : ['', `${title}:`, ...entries.map(indent)];
+}
+
+function describeTool({ name, description, parameters }: ToolDefinition): string {
+  return `${name}${description ? `: ${description}` : ''}\n${indent(formatLiteral(parameters))}`;
+}
+
+function indent(text: string): string {
+  return text.replace(/^(?=.)/gm, '  ');
+}

@@ -1,0 +1,35 @@
+import { statSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { agentOptions } from '../agent/agent.decorator.js';
+import type { AnyAgent } from '../context/agent-type.js';
+import { messageOf } from '../errors/typebound-error.js';
+
+const NEEDS_LOADER = ['ERR_UNKNOWN_FILE_EXTENSION', 'ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX', 'ERR_MODULE_NOT_FOUND'];
+
+/** Runs a CommonJS or ES module of the user's, and gives its exports. */
+export async function loadModule(file: string): Promise<Record<string, unknown>> {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`There is no file ${file}.`);
+  try {
+    return (await import(pathToFileURL(file).href)) as Record<string, unknown>;
+  } catch (cause) {
+    // Node refuses a .ts file, or strips its types and then trips over a decorator or an import of "./x.js".
+    const unread = cause instanceof SyntaxError || NEEDS_LOADER.includes((cause as { code?: string })?.code ?? '');
+    const fix =
+      unread && /\.[cm]?tsx?$/.test(file)
+        ? '\nNode alone cannot run TypeScript with decorators. Name the compiled .js file, or run under tsx: ' +
+          'npx tsx node_modules/.bin/typebound …'
+        : '';
+    throw new Error(`${file} failed to load: ${messageOf(cause)}${fix}`, { cause });
+  }
+}
+
+/** The agent classes that a module exports, each once. It is an error if there is none. */
+export async function loadAgents(file: string): Promise<AnyAgent[]> {
+  const exported = await loadModule(file);
+  // Node sees only some names of a CommonJS module, but its default export is all of `module.exports`.
+  const whole = typeof exported.default === 'object' ? exported.default : undefined;
+  const values = new Set<unknown>([...Object.values(exported), ...(Object.values(whole ?? {}) as unknown[])]);
+  const agents = [...values].filter((value) => typeof value === 'function' && agentOptions.inherited(value).length > 0);
+  if (agents.length === 0) throw new Error(`${file} exports no agent. Export a class that has @Agent().`);
+  return agents as AnyAgent[];
+}
