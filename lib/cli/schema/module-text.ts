@@ -9,12 +9,12 @@ export const GENERATED_MARK = 'Written by "typebound schema".';
 /** The source of the generated module. */
 export function moduleText(project: Project, { classes, definitions }: CollectedTypes): string {
   const imports = new Map([['typebound', ['declareTypes']]]);
-  const entries = Array.from(classes, ([id, { source, ...declared }]) => {
-    if (typeof source === 'string') return [id, { type: source, ...declared }] as const;
+  const entries = Array.from(classes, ([id, { source, ...declared }]): [string, object] => {
+    if (typeof source === 'string') return [id, { type: source, ...declared }];
     const [name, ...inside] = source.path;
     const from = specifierOf(project, source.file);
     imports.set(from, [...(imports.get(from) ?? []), name === id ? id : `${name} as ${id}`]);
-    return [id, { type: new Code(`() => ${[id, ...inside].join('.')}`), ...declared }] as const;
+    return [id, { type: new Code(`() => ${[id, ...inside].join('.')}`), ...declared }];
   });
   const statements = [
     ...Array.from(imports, ([from, names]) => `import { ${names.join(', ')} } from ${JSON.stringify(from)};`),
