@@ -1,0 +1,112 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { exec, ROOT, sample } from '../support/process.js';
+import { completion, serve } from '../support/server.js';
+import { BIN, createProject, TSX } from './project.js';
+
+const README_EXAMPLE = /^```ts\n([^]*?)^```/m.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'))[1];
+
+describe('the signatures sample', () => {
+  it('runs', async () => {
+    const { stdout } = await sample('signatures', ['And Sync?']);
+    expect(stdout).toMatch(/call +recentReviews {"product":"Sync"}[^]*Verdict {\s+mood: 'negative'/);
+  });
+
+  it.concurrent('has a module that is not stale', async () => {
+    const check = await exec(process.execPath, [BIN, 'schema', '--check', '--project', 'samples/signatures']);
+    expect(check).toMatchObject({ code: 0, stderr: '' });
+  });
+});
+
+it("runs the README's example, which exports nothing, as an ES module under tsx", async () => {
+  const project = createProject({
+    'package.json': { type: 'module' },
+    'main.ts': `import './types/all.js';\nimport { ReviewStore, store } from './setup.js';\n${README_EXAMPLE}\nconsole.log(output);`,
+    'setup.ts': `
+      import { Agent, BaseAgent, Tool } from 'typebound';
+      export abstract class ReviewStore { abstract recent(product: string): string[] }
+      export const store = { recent: (product: string) => [product + ' is fine'] };
+      @Agent() export class Other extends BaseAgent {
+        /**\r\n * Two\r\n * lines.\r\n */ @Tool() ping(host: string) {}
+      }`,
+  });
+  const out = ['--out', 'types/all.ts'];
+  const { code, stderr } = await project.typebound('schema', ...out);
+  expect(code).toBe(0);
+  expect(stderr).toMatch(/warning: main.ts:\d+: ReviewQuery is not exported, so it is known by its name.*Export it/);
+  const module = project.read('types/all.ts');
+  expect(module).toContain('from "../setup.js";');
+  expect(module).toContain('"Two\\nlines."');
+
+  const server = await serve(
+    completion(null, ['recentReviews', { product: 'Extract' }]),
+    completion(null, ['final_result', { label: 'positive', score: 1 }]),
+  );
+  project.write('types/all.ts', module.replaceAll('\n', '\r\n'));
+  const env = { OPENAI_API_KEY: 'key', OPENAI_BASE_URL: server.baseURL };
+  const [run, check] = await Promise.all([
+    exec(process.execPath, [...TSX, 'main.ts'], { cwd: project.cwd, env }),
+    project.typebound('schema', '--check', ...out),
+  ]);
+  expect(run).toMatchObject({ stderr: '', stdout: "Sentiment { label: 'positive', score: 1 }\n" });
+  expect(server.requests[1].body.messages.at(-1).content).toContain('Extract is fine');
+  expect(check).toMatchObject({ code: 0, stdout: expect.stringContaining('up to date') });
+});
+
+it.concurrent('names the place and the fix of each type that it cannot express, and writes nothing', async () => {
+  const cases = [
+    ['a(value: any)', /error: .*a\(value\): "any" does not say.*State the type/],
+    ['b(options: { deep: { done: () => void } })', /error: .*b\(options\).deep.done: a model cannot send a function/],
+    ['c(values: unknown[])', /error: .*c\(values\): "unknown"/],
+    ['d(value: Missing)', /error: .*d\(value\): its type cannot be resolved/],
+    ['e(...values: string[])', /error: .*e\(values\): a rest parameter/],
+    ['f({ x }: { x: number }, y: number)', /error: .*f\(parameter1\): a destructured parameter has no name/],
+    ['g(value: bigint)', /error: .*g\(value\): bigint has no JSON Schema/],
+    ['h<T>(value: T)', /error: .*h\(value\): T is a type parameter/],
+    ['i(value: Map<number, string>)', /error: .*i\(value\): the keys of a Map/],
+    ['j(value: Endless<string>)', /error: .*j\(value\).*Endless expands without end/],
+    ['k(value: Promise<string>)', /error: .*k\(value\): a model cannot send a Promise/],
+    ['l(value: Local)', /warning: .*l\(value\): the class Local \(a.ts:\d+\) is not exported. Export it/],
+    ["m(@Arg('value') value: any)", /warning: .*m\(value\): "any".*only decorators count/],
+    ['n(value: TypeOnly)', /warning: .*n\(value\): the class TypeOnly .* is not exported/],
+  ] as const;
+  const source = [
+    "import { Arg, Tool } from 'typebound'; import type { Missing } from 'absent'; export class Tools {",
+    ...cases.map(([method]) => `@Tool() ${method} {}`),
+    '}',
+    'class Local { x!: string } class TypeOnly { x!: string } export type { TypeOnly };',
+    'interface Endless<T> { next: Endless<T[]> }',
+  ];
+  const project = createProject({ 'a.ts': source.join('\n') });
+  const { code, stderr } = await project.typebound('schema');
+  expect(code).toBe(1);
+  cases.forEach(([, message], at) => {
+    expect(stderr.split('\n').find((line) => line.includes(` a.ts:${at + 2}: `))).toMatch(message);
+  });
+  expect(existsSync(join(project.cwd, 'typebound.generated.ts'))).toBe(false);
+});
+
+const agent = "import { Agent, BaseAgent } from 'typebound'; @Agent() export class A extends BaseAgent {}";
+
+it.concurrent.each([
+  ['a missing module', { 'a.ts': agent }, ['--check'], 'typebound.generated.ts is missing'],
+  ["a file of the user's as --out", { 'a.ts': agent, 'b.ts': 'let b;' }, ['--out', 'b.ts'], 'b.ts was not written by'],
+  ['a missing tsconfig', {}, ['--project', 'other.json'], 'There is no other.json'],
+  ['a broken tsconfig', { 'tsconfig.json': '{\n"include" []}' }, [], 'tsconfig.json:2: '],
+  ['a list of projects', { 'tsconfig.json': { files: [], references: [{ path: 'app' }] } }, [], 'Pass --project app'],
+])('refuses %s', async (_, files, args, message) => {
+  const result = await createProject(files).typebound('schema', ...args);
+  expect(result).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+it('inspects a compiled ES module, and exits though it left a timer running', async () => {
+  const module = `
+    import { Agent, BaseAgent } from 'typebound';
+    export class Chat extends BaseAgent {}
+    Agent({ systemPrompt: 'Be brief.' })(Chat);
+    setInterval(() => {}, 1000);`;
+  expect(await createProject({ 'chat.mjs': module }).typebound('inspect', 'chat.mjs')).toMatchObject({
+    code: 0,
+    stdout: 'Agent Chat\n\nSystem prompt:\n  Be brief.\n\nOutput: text\n\n',
+  });
+});
