@@ -3,6 +3,7 @@ import { UserError } from '../errors/typebound-error.js';
 import type { Class } from './shape.js';
 
 const DESCRIPTION = Symbol.for('typebound.description');
+const DESCRIBED = Symbol.for('typebound.described-properties');
 const PARAMETER_DESCRIPTIONS = Symbol.for('typebound.parameter-descriptions');
 
 /**
@@ -17,8 +18,10 @@ export function Describe(text: string): (target: object, key?: string | symbol, 
   return (target, key, position) => {
     refuseStandardDecorators('@Describe', key);
     if (key === undefined) Reflect.defineMetadata(DESCRIPTION, text, target);
-    else if (typeof position !== 'number') Reflect.defineMetadata(DESCRIPTION, text, target, key);
-    else {
+    else if (typeof position !== 'number') {
+      Reflect.defineMetadata(DESCRIPTION, text, target, key);
+      Reflect.defineMetadata(DESCRIBED, [...describedProperties(target), key], target);
+    } else {
       const texts = { ...parameterDescriptions(target, key), [position]: text };
       Reflect.defineMetadata(PARAMETER_DESCRIPTIONS, texts, target, key);
     }
@@ -29,6 +32,11 @@ export function Describe(text: string): (target: object, key?: string | symbol, 
 export function descriptionOf(type: Class, property?: string): string | undefined {
   if (property === undefined) return Reflect.getOwnMetadata(DESCRIPTION, type) as string | undefined;
   return Reflect.getMetadata(DESCRIPTION, type.prototype as object, property) as string | undefined;
+}
+
+/** The properties that have `@Describe`. Before ES2022, an instance does not show a field that has no value. */
+export function describedProperties(prototype: object): string[] {
+  return (Reflect.getMetadata(DESCRIBED, prototype) ?? []) as string[];
 }
 
 /** What `@Describe` says of a method's parameters, by position. */

@@ -1,6 +1,7 @@
 import { UserError } from '../../errors/typebound-error.js';
 import { descriptionOf } from '../describe.decorator.js';
-import { admitsNull, type Class, type Field, NULL, type Shape } from '../shape.js';
+import { admitsNull, type Check, type Class, type Field, NULL, type Shape } from '../shape.js';
+import { meaningOf } from './built-in-constraints.js';
 import { declaredField, type DeclaredShape, GENERATE_TYPES } from './declared-types.js';
 import { inferFieldType, type TypeEvidence } from './field-type.js';
 import { apiPropertyOf } from './swagger-metadata.js';
@@ -83,13 +84,33 @@ export function readField(
     description: joinSentences([words ?? declared?.description, ...told.notes]),
     default: stable && (initial === again || Array.isArray(initial)) ? initial : undefined,
     example: api?.example,
-    constraints: unchecked ? undefined : { skipsEmpty, conditions: validated.conditions, checks },
+    constraints: unchecked
+      ? undefined
+      : {
+          skipsEmpty,
+          conditions: validated.conditions,
+          checks: apply ? checks : checks.filter((check) => !isImplied(check, told.shape, checks)),
+        },
     transform: apply && {
       apply,
       afterType: converted !== undefined,
       whenMissing: transformer.exposed.includes(property),
     },
   };
+}
+
+/** Whether reading the structure has already made the check, which then need not run again. */
+function isImplied(check: Check, shape: Shape, all: readonly Check[]): boolean {
+  const subject = check.each && 'item' in shape ? shape.item : shape;
+  if (!check.builtIn || check.message !== undefined) return false;
+  const isChoice = ({ name }: Check) => name === 'isIn' || name === 'isEnum' || name === 'equals';
+  if (isChoice(check)) return subject.kind === 'enum' && !check.appliesIf && all.filter(isChoice).length === 1;
+  const { kind, keywords } = meaningOf(check.name);
+  return (
+    kind === subject.kind &&
+    /^is(String|Boolean|Int|Number|Array)$/.test(check.name) &&
+    Boolean(keywords?.(check.parameters, subject))
+  );
 }
 
 const nullable = (shape: Shape): Shape => ({

@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '../../errors/typebound-error.js';
-import { descriptionOf } from '../describe.decorator.js';
+import { describedProperties, descriptionOf } from '../describe.decorator.js';
 import { ANY, type Class, type Field, type ObjectShape } from '../shape.js';
 import { declaredClass, declaredFieldNames, GENERATE_TYPES } from './declared-types.js';
 import { type DtoSource, readField, type Tag } from './dto-field.js';
@@ -45,9 +45,14 @@ function readFields(source: DtoSource, shape: { fields: Map<string, Field>; comp
   const validated = validatedProperties(type);
   const declared = declaredFieldNames(type);
   const documented = apiPropertyNames(type).filter((property) => !apiPropertyOf(type, property)?.readOnly);
-  const stated = new Set([...validated.keys(), ...(declared ?? []), ...documented, ...transformer.exposed]);
-  const described = (property: string) => descriptionOf(type, property) ?? transformer.typeOf(property);
-
+  const stated = new Set([
+    ...validated.keys(),
+    ...(declared ?? []),
+    ...documented,
+    ...transformer.exposed,
+    ...transformer.typed,
+    ...describedProperties(type.prototype as object),
+  ]);
   if (tag) {
     const property = tag.keep || tag.key in sample || stated.has(tag.key) ? tag.key : undefined;
     shape.fields.set(tag.key, {
@@ -66,7 +71,7 @@ function readFields(source: DtoSource, shape: { fields: Map<string, Field>; comp
     }
     if (typeof sample[property] === 'function') continue;
     // A field that nothing offers to the model and that has a value, or that the declared types leave out, is private.
-    if (!stated.has(property) && !described(property) && (declared || sample[property] !== undefined)) continue;
+    if (!stated.has(property) && (declared || sample[property] !== undefined)) continue;
     const field = readField(source, property, validated.get(property));
     if (shape.fields.has(field.key)) {
       const problem = `${label}.${property} and ${label}.${shape.fields.get(field.key)?.property} are both sent as`;

@@ -14,6 +14,8 @@ export interface TypeMetadata {
 
 /** The part of class-transformer's storage that we read. It has no public accessor. */
 interface Storage {
+  getMetadata(entries: unknown, type: Class): { propertyName: string }[];
+  readonly _typeMetadatas: unknown;
   findTypeMetadata(type: Class, property: string): TypeMetadata | undefined;
   findExposeMetadata(type: Class, property: string): { options?: ExposeOptions } | undefined;
   findTransformMetadatas(
@@ -32,6 +34,8 @@ const DIRECTIONS = { toClass: 0, toPlain: 1 } as const;
 /** What class-transformer's decorators say about one class, in one direction. */
 export interface TransformerView {
   readonly exposed: readonly string[];
+  /** The properties that have `@Type`. */
+  readonly typed: readonly string[];
   hides(property: string): boolean;
   keyOf(property: string): string;
   typeOf(property: string): TypeMetadata | undefined;
@@ -63,6 +67,7 @@ export function transformerView(type: Class, towards: keyof typeof DIRECTIONS): 
   const exposure = (property: string) => store.findExposeMetadata(type, property)?.options;
   return {
     exposed,
+    typed: store.getMetadata(store._typeMetadatas, type).map((entry) => entry.propertyName),
     hides: (property) =>
       excluded.includes(property) ||
       (excludesAll && !exposed.includes(property)) ||

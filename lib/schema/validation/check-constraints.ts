@@ -107,6 +107,7 @@ function checkField(
   // The user's functions are written for well-formed objects, so they never see a broken one.
   if (constraints.conditions.length > 0 && (broken || !constraints.conditions.every((holds) => holds(instance, value))))
     return;
+  if (!empty && constraints.checks.length === 0) return;
   const path = { parent, key: field.key };
   const failed = broken?.has(field);
   if (empty && !failed && !(value === null && admitsNull(field.shape))) {
