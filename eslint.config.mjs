@@ -1,4 +1,5 @@
 import js from '@eslint/js';
+import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 // A folder of lib/ may import only from those after it.
@@ -30,7 +31,7 @@ export default tseslint.config(
   js.configs.recommended,
   {
     files: ['**/*.{js,mjs}'],
-    languageOptions: { globals: { console: 'readonly', process: 'readonly', module: 'writable' } },
+    languageOptions: { globals: globals.node },
   },
   {
     files: ['lib/**/*.ts', 'samples/**/*.ts'],

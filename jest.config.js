@@ -3,6 +3,7 @@ const project = (displayName, testMatch, testPathIgnorePatterns = []) => ({
   testMatch,
   testPathIgnorePatterns: ['/node_modules/', ...testPathIgnorePatterns],
   roots: ['<rootDir>/lib', '<rootDir>/spec', '<rootDir>/samples'],
+  modulePathIgnorePatterns: ['<rootDir>/spec/bench/'],
   transform: { '\\.ts$': ['ts-jest', { tsconfig: '<rootDir>/spec/tsconfig.json', diagnostics: false }] },
   moduleNameMapper: {
     '^typebound$': '<rootDir>/lib/index.ts',

@@ -13,6 +13,7 @@ export { Tool, type ToolOptions } from './agent/tool.decorator.js';
 export type { AgentSource, AnyAgent } from './context/agent-type.js';
 export { token, type Token } from './context/resolver.js';
 export { RunContext, type WithRunContext } from './context/run-context.js';
+export type { RunEvent } from './context/run-event.js';
 export type { Limits, Retries, RunOptions } from './context/run-options.js';
 export type { RunResult } from './context/run-result.js';
 
@@ -23,6 +24,9 @@ export { End, Graph, type GraphNode, type GraphStep } from './graph/graph.js';
 
 export type { Json } from './messages/json.js';
 export type * from './messages/message.js';
+export { file, type FileSource, type Prompt } from './messages/prompt.js';
+export { sanitizeHistory } from './messages/repair-history.js';
+export { parseMessages, serializeMessages } from './messages/serialize.js';
 export {
   CallbackError,
   ModelApiError,
@@ -36,6 +40,7 @@ export {
 export type { RequestUsage, Usage } from './messages/usage.js';
 
 export type { Model, ModelRequest, ModelSource, OutputRequest, ResponseDelta, ToolDefinition } from './models/model.js';
+export type { Prices } from './models/prices.js';
 export type { ModelProfile } from './models/profile.js';
 export type { ModelOptions } from './models/provider-model.js';
 export { resolveModel } from './models/resolve-model.js';
@@ -54,9 +59,11 @@ export {
 
 export type { AgentRun } from './run/agent-run.js';
 export { agentGraph, CallToolsNode, ModelRequestNode, type RunNode, UserPromptNode } from './run/loop/nodes.js';
+export type { RunStream } from './run/run-stream.js';
 export { Runner, type RunnerOptions } from './run/runner.js';
 
 export { Describe } from './schema/describe.decorator.js';
 export { type DeclaredTypes, declareTypes } from './schema/dto/declared-types.js';
+export type { DeepPartial } from './schema/partial/partial-value.js';
 export { type Infer, listOf, type SchemaSource } from './schema/schema-source.js';
 export type { JsonSchema } from './schema/shape.js';

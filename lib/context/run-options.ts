@@ -1,4 +1,5 @@
 import { checkOptions, either, type Expectations, must } from '../errors/check-options.js';
+import type { Message } from '../messages/message.js';
 import type { ModelSource } from '../models/model.js';
 import { mustBeModel } from '../models/resolve-model.js';
 import { checkSettings, type ModelSettings } from '../models/settings.js';
@@ -7,6 +8,13 @@ import { checkSettings, type ModelSettings } from '../models/settings.js';
 export interface Limits {
   /** Default 50. */
   readonly requests?: number;
+  /** If a response asks for more calls than are left, none of them runs. */
+  readonly toolCalls?: number;
+  readonly inputTokens?: number;
+  readonly outputTokens?: number;
+  readonly totalTokens?: number;
+  /** Refused for a model whose price is unknown. */
+  readonly costUsd?: number;
 }
 
 /** How many failures are forgiven: one number for both, or each. The default is 1. */
@@ -28,11 +36,21 @@ export interface RunOptions<Deps = unknown> extends SharedOptions {
   readonly deps?: Deps;
   /** The values of the `@PerRun()` fields of the deps class. */
   readonly perRun?: (Deps extends object ? Partial<Deps> : unknown) & Readonly<Record<string, unknown>>;
+  /** Earlier messages to continue from. They are copied and repaired; the array is never changed. */
+  readonly history?: readonly Message[];
+  /** Cancels the run: its request, and each tool through `ctx.signal`. */
   readonly signal?: AbortSignal;
 }
 
 const mustBeLimit = either(must.count, ['Infinity', (value) => value === Infinity]);
-const LIMITS: Expectations<Limits> = { requests: mustBeLimit };
+const LIMITS: Expectations<Limits> = {
+  requests: mustBeLimit,
+  toolCalls: mustBeLimit,
+  inputTokens: mustBeLimit,
+  outputTokens: mustBeLimit,
+  totalTokens: mustBeLimit,
+  costUsd: ['a number, 0 or more', (value) => typeof value === 'number' && value >= 0],
+};
 
 /** What each shared option must be. */
 export const SHARED_OPTIONS: Expectations<SharedOptions> = {

@@ -22,6 +22,8 @@ export type UserErrorCode =
   | 'missing-metadata'
   | 'unresolved-dependency'
   | 'invalid-option'
+  | 'invalid-history'
+  | 'unenforceable-limit'
   | 'missing-package'
   | 'missing-api-key'
   | 'model-requests-forbidden';

@@ -13,14 +13,24 @@ export interface UserPromptPart {
   readonly content: string;
 }
 
+/** An image, a document or audio: bytes in base64, or a URL that the provider fetches. */
+export type FilePart = { readonly kind: 'file'; readonly mediaType: string; readonly name?: string } & (
+  { readonly data: string; readonly url?: undefined } | { readonly url: string; readonly data?: undefined }
+);
+
+/** What only the provider that made a part can read, such as a signature. It goes back to that provider alone. */
+export type ProviderData = Readonly<Record<string, Json>>;
+
 /** The answer to a tool call. */
 export interface ToolReturnPart {
   readonly kind: 'tool-return';
   readonly toolCallId: string;
   readonly toolName: string;
   readonly content: Json;
+  /** The files in the result. `content` refers to each by its number. */
+  readonly files?: readonly FilePart[];
   /** `skipped`: the call was not run. `interrupted`: the run ended first, so the call may or may not have run. */
-  readonly outcome: 'success' | 'failed' | 'skipped' | 'interrupted';
+  readonly outcome: 'success' | 'failed' | 'denied' | 'skipped' | 'interrupted';
 }
 
 /** What was wrong with a call (when `toolCallId` is set) or with a whole response. */
@@ -35,12 +45,14 @@ export interface RetryFeedbackPart {
 export interface TextPart {
   readonly kind: 'text';
   readonly text: string;
+  readonly providerData?: ProviderData;
 }
 
 /** The model's reasoning, kept apart from its answer. */
 export interface ThinkingPart {
   readonly kind: 'thinking';
   readonly text: string;
+  readonly providerData?: ProviderData;
 }
 
 /** A call that the model asked for. */
@@ -50,13 +62,14 @@ export interface ToolCallPart {
   readonly name: string;
   /** The JSON text as the model wrote it, which may be broken. */
   readonly args: string;
+  readonly providerData?: ProviderData;
 }
 
 /** A part of a request. */
-export type RequestPart = SystemPromptPart | UserPromptPart | ToolReturnPart | RetryFeedbackPart;
+export type RequestPart = SystemPromptPart | UserPromptPart | FilePart | ToolReturnPart | RetryFeedbackPart;
 
 /** A part of a response. */
-export type ResponsePart = TextPart | ThinkingPart | ToolCallPart;
+export type ResponsePart = TextPart | ThinkingPart | ToolCallPart | FilePart;
 
 /** Why the model stopped. `invalid-tool-call`: the host rejected the model's own call. */
 export type FinishReason = 'stop' | 'tool-calls' | 'length' | 'content-filter' | 'refusal' | 'invalid-tool-call';

@@ -22,6 +22,6 @@ export function interrupted(call: ToolCallPart): ToolReturnPart {
 /** The text that a model reads for an answer. */
 export function answerText(part: ToolAnswer): string {
   if (part.kind === 'retry-feedback') return `${part.content}\n\nCorrect this and try again.`;
-  if (part.outcome === 'failed') return JSON.stringify({ error: part.content });
+  if (part.outcome === 'failed' || part.outcome === 'denied') return JSON.stringify({ error: part.content });
   return typeof part.content === 'string' ? part.content : JSON.stringify(part.content);
 }

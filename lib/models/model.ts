@@ -32,6 +32,8 @@ export type ResponseDelta =
   | { readonly kind: 'thinking-delta'; readonly text: string }
   /** `index` counts the calls of this response; `args` continues that call's JSON text. */
   | { readonly kind: 'tool-call-delta'; readonly index: number; readonly name: string; readonly args: string }
+  /** What came so far is void, and the response starts again. */
+  | { readonly kind: 'response-reset' }
   /** The request's usage so far. */
   | { readonly kind: 'usage'; readonly usage: RequestUsage };
 
@@ -54,6 +56,8 @@ export interface Model {
   readonly name: string;
   /** Marks a test model. Given to a runner or a run, it also stands in for real models that agents name. */
   readonly testDouble?: boolean;
+  /** Whether its responses will have `usage.costUsd`. Without that, a cost limit is refused. */
+  knowsPrice?(): boolean | Promise<boolean>;
   request(request: ModelRequest): Promise<ResponseMessage>;
 }
 

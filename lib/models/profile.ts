@@ -15,6 +15,8 @@ export interface ModelProfile {
   readonly jsonMode: boolean;
   /** Settings that the model refuses. They are left out of its requests. */
   readonly unsupportedSettings: readonly (keyof ModelSettings)[];
+  /** Whether the provider states the cost of each request. */
+  readonly reportsCost: boolean;
   /** The name of the token limit in Chat Completions. */
   readonly maxTokensField: 'max_completion_tokens' | 'max_tokens';
 }
@@ -27,5 +29,6 @@ export const DEFAULT_PROFILE: ModelProfile = {
   nativeOutput: true,
   jsonMode: true,
   unsupportedSettings: [],
+  reportsCost: false,
   maxTokensField: 'max_completion_tokens',
 };

@@ -6,6 +6,7 @@ import { onAbort } from './abort.js';
 import { toApiError } from './api-error.js';
 import type { Model, ModelRequest } from './model.js';
 import { prepareOutput } from './prepare-request.js';
+import { listPricer, type Pricer, pricerOf, type Prices } from './prices.js';
 import { DEFAULT_PROFILE, type ModelProfile } from './profile.js';
 import type { Provider } from './provider.js';
 import { assertRequestsAllowed } from './request-guard.js';
@@ -23,6 +24,8 @@ export interface ModelOptions {
   readonly profile?: Partial<ModelProfile>;
   /** This model's defaults, under the agent's and the run's. */
   readonly settings?: ModelSettings;
+  /** What the model costs you, in place of the bundled list prices. */
+  readonly prices?: Prices;
 }
 
 const DEFAULT_TIMEOUT_MS = 600_000;
@@ -33,6 +36,7 @@ export class ProviderModel implements Model {
   readonly #row: Provider;
   readonly #options: ModelOptions;
   readonly #profile: ModelProfile;
+  #pricer: Promise<Pricer | undefined> | undefined;
   #connection: { endpoint: Endpoint; client: Promise<unknown> } | undefined;
 
   constructor(
@@ -46,6 +50,10 @@ export class ProviderModel implements Model {
     this.#profile = mergeOptions(DEFAULT_PROFILE, row.profile?.(name), options.profile) as ModelProfile;
   }
 
+  async knowsPrice(): Promise<boolean> {
+    return this.#profile.reportsCost || (await this.#price()) !== undefined;
+  }
+
   async request(request: ModelRequest): Promise<ResponseMessage> {
     const { provider, name: model } = this;
     const profile = this.#profile;
@@ -55,6 +63,7 @@ export class ProviderModel implements Model {
     const prepared = prepareOutput(request, profile, `${provider}:${model}`);
     const { endpoint, client: connecting } = this.#connect();
     const client = await connecting;
+    const price = await this.#price();
 
     const controller = new AbortController();
     let fail!: (reason: Error) => void;
@@ -63,7 +72,7 @@ export class ProviderModel implements Model {
       if (consumerIsSlow) timer.refresh();
       else fail(new WireError('model-timeout', `nothing came for ${settings.timeoutMs} ms (settings.timeoutMs).`));
     }, settings.timeoutMs);
-    const reply = new ResponseBuilder(request.onDelta, (wait) => {
+    const onProgress = (wait: Promise<void> | undefined) => {
       if (controller.signal.aborted) throw new RunCancelled();
       timer.refresh();
       consumerIsSlow = wait !== undefined;
@@ -71,7 +80,8 @@ export class ProviderModel implements Model {
         consumerIsSlow = false;
         timer.refresh();
       }, fail);
-    });
+    };
+    const reply = new ResponseBuilder({ onDelta: request.onDelta, onProgress, price });
     let unwatch: (() => void) | undefined;
     try {
       // The wait ends here even when a fetch or an SDK's retry delay ignores the signal.
@@ -95,6 +105,13 @@ export class ProviderModel implements Model {
       clearTimeout(timer);
       unwatch?.();
     }
+  }
+
+  #price(): Promise<Pricer | undefined> {
+    const { prices } = this.#options;
+    const listedAs = this.#row.pricedAs;
+    return (this.#pricer ??=
+      prices || !listedAs ? Promise.resolve(prices && pricerOf(prices)) : listPricer(listedAs, this.name));
   }
 
   /** The environment is read for each request, so it may be loaded or changed after the model was made. */

@@ -12,6 +12,8 @@ export interface Provider {
   readonly baseURLVariable?: string;
   /** The environment variable that holds the key. */
   readonly apiKeyVariable: string;
+  /** Its id in the price list of `@pydantic/genai-prices`. Without one, its models have no known price. */
+  readonly pricedAs?: string;
   readonly profile?: (model: string) => Partial<ModelProfile>;
 }
 
@@ -20,6 +22,7 @@ const openai: Provider = {
   baseURL: 'https://api.openai.com/v1',
   baseURLVariable: 'OPENAI_BASE_URL',
   apiKeyVariable: 'OPENAI_API_KEY',
+  pricedAs: 'openai',
 };
 
 const providers = new Map([

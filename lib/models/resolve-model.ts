@@ -1,6 +1,7 @@
 import { checkOptions, type Expectation, type Expectations, must } from '../errors/check-options.js';
 import { UserError } from '../errors/typebound-error.js';
 import type { Model, ModelSource } from './model.js';
+import { pricerOf } from './prices.js';
 import { providerNamed } from './provider.js';
 import { type ModelOptions, ProviderModel } from './provider-model.js';
 import { checkSettings } from './settings.js';
@@ -12,6 +13,7 @@ const OPTIONS: Expectations<ModelOptions> = {
   client: must.object,
   profile: must.object,
   settings: must.object,
+  prices: must.object,
 };
 
 /** What a `model` option must be. */
@@ -42,6 +44,7 @@ export function resolveModel(source: ModelSource, options?: ModelOptions): Model
 function createModel(id: string, options: ModelOptions): Model {
   checkOptions('resolveModel', options, OPTIONS);
   checkSettings('resolveModel', options.settings);
+  if (options.prices) pricerOf(options.prices);
   const [, provider, name] = /^([^:]+):(.+)$/.exec(id.trim()) ?? [];
   if (!provider || !name) {
     throw new UserError(

@@ -2,6 +2,7 @@ import { tryParseJson } from '../messages/json.js';
 import type { FinishReason, ResponseMessage, ResponsePart, ToolCallPart } from '../messages/message.js';
 import type { RequestUsage } from '../messages/usage.js';
 import type { ModelRequest, ResponseDelta } from './model.js';
+import type { Pricer } from './prices.js';
 import { ThinkTagSplitter } from './think-tags.js';
 
 type Draft<T> = { -readonly [K in keyof T]: T[K] };
@@ -12,6 +13,14 @@ export interface CallFragment {
   readonly id?: string | null;
   readonly name?: string | null;
   readonly args?: string | null;
+}
+
+/** What the builder tells and asks of the model that owns it. */
+export interface BuilderHooks {
+  readonly onDelta?: ModelRequest['onDelta'];
+  /** Told when the response advances, with what it must wait for before it advances again. */
+  readonly onProgress: (wait: Promise<void> | undefined) => void;
+  readonly price?: Pricer;
 }
 
 interface OpenCall {
@@ -34,11 +43,7 @@ export class ResponseBuilder {
   #usage: RequestUsage | undefined;
   #backPressure: Promise<void> | undefined;
 
-  constructor(
-    private readonly onDelta?: ModelRequest['onDelta'],
-    /** Told when the response advances, with what it must wait for before it advances again. */
-    private readonly onProgress?: (wait: Promise<void> | undefined) => void,
-  ) {}
+  constructor(private readonly hooks: BuilderHooks) {}
 
   text(text: string): void {
     this.#append('text', text);
@@ -82,7 +87,12 @@ export class ResponseBuilder {
 
   /** The request's usage so far, which replaces any earlier report. */
   usage(usage: RequestUsage): void {
-    this.#usage = Object.fromEntries(Object.entries(usage).filter(([, count]) => Number.isFinite(count)));
+    const known: Draft<RequestUsage> = {};
+    for (const key of Object.keys(usage) as (keyof RequestUsage)[])
+      if (Number.isFinite(usage[key])) known[key] = usage[key];
+    const cost = known.costUsd ?? this.hooks.price?.(known);
+    if (cost !== undefined) known.costUsd = cost;
+    this.#usage = known;
     this.#emit({ kind: 'usage', usage: this.#usage });
   }
 
@@ -90,7 +100,7 @@ export class ResponseBuilder {
   progress(): Promise<void> | undefined {
     const wait = this.#backPressure;
     this.#backPressure = undefined;
-    this.onProgress?.(wait);
+    this.hooks.onProgress(wait);
     return wait;
   }
 
@@ -113,7 +123,7 @@ export class ResponseBuilder {
     const last = this.#parts.at(-1);
     if (last?.kind === kind) last.text += text;
     else this.#parts.push({ kind, text });
-    if (this.onDelta) this.#emit({ kind: kind === 'text' ? 'text-delta' : 'thinking-delta', text });
+    if (this.hooks.onDelta) this.#emit({ kind: kind === 'text' ? 'text-delta' : 'thinking-delta', text });
   }
 
   #startCall(index: CallFragment['index']): OpenCall {
@@ -129,11 +139,11 @@ export class ResponseBuilder {
     part.id ||= id ?? '';
     part.name ||= name ?? '';
     part.args += args ?? '';
-    if (!this.onDelta || !part.name || (announced && !args)) return;
+    if (!this.hooks.onDelta || !part.name || (announced && !args)) return;
     this.#emit({ kind: 'tool-call-delta', index: position, name: part.name, args: announced ? args! : part.args });
   }
 
   #emit(delta: ResponseDelta): void {
-    this.#backPressure = this.onDelta?.(delta) ?? this.#backPressure;
+    this.#backPressure = this.hooks.onDelta?.(delta) ?? this.#backPressure;
   }
 }

@@ -2,19 +2,22 @@ import type { AgentDefinition } from '../agent/agent-definition.js';
 import { invoke } from '../agent/records.js';
 import type { FunctionTool } from '../context/function-tool.js';
 import { RunContext, type RunContextFields } from '../context/run-context.js';
+import type { ProgressEvent } from '../context/run-event.js';
 import type { RunOptions } from '../context/run-options.js';
 import { mergeOptions } from '../errors/check-options.js';
-import { TypeboundError } from '../errors/typebound-error.js';
+import { TypeboundError, UserError } from '../errors/typebound-error.js';
 import { preview } from '../errors/wording.js';
 import type { ToolCallPart } from '../messages/message.js';
 import { CallbackError, RunCancelled } from '../messages/run-errors.js';
 import type { ToolAnswer } from '../messages/tool-answers.js';
+import type { ModelRequest } from '../models/model.js';
 import { type OutputCandidate, validateOutput } from '../output/validate-output.js';
 import type { ValidationScope } from '../schema/validation/check-constraints.js';
 import type { Validated } from '../schema/validation/validate.js';
 import { callTool } from '../tools/call-tool.js';
 import { CallIds } from './call-ids.js';
 import { constraintInstances } from './constraint-instances.js';
+import type { Budget } from './loop/budget.js';
 import type { Driver, ModelTurn } from './loop/driver.js';
 import { retriesOf, type RunState } from './loop/run-state.js';
 import { chooseModel, type RunHost } from './run-setup.js';
@@ -27,6 +30,9 @@ export interface RunSession {
   readonly agent: object;
   readonly deps: unknown;
   readonly signal: AbortSignal;
+  readonly budget: Budget;
+  /** Set when the run is streamed. While a promise that it returns is pending, the response is not read further. */
+  readonly emit?: (event: ProgressEvent) => void | Promise<void>;
 }
 
 /** Carries out a run's effects in this process. */
@@ -50,9 +56,16 @@ export class LocalDriver implements Driver {
   }
 
   async requestModel(): Promise<ModelTurn> {
-    const { host, definition, options, signal } = this.session;
+    const { host, definition, options, signal, budget } = this.session;
     const model = chooseModel(host, definition, options);
     const texts = await this.#texts([definition.options.instructions, options.instructions], definition.instructions);
+    if (budget.limitsCost && !(await model.knowsPrice?.())) {
+      throw new UserError(
+        'unenforceable-limit',
+        `limits.costUsd cannot be enforced, because the price of ${model.provider}:${model.name} is unknown. Give the ` +
+          'model { prices: { input, output } } in dollars for a million tokens, or limit tokens instead.',
+      );
+    }
     if (signal.aborted) throw new RunCancelled(signal.reason);
     try {
       const response = await model.request({
@@ -62,6 +75,7 @@ export class LocalDriver implements Driver {
         output: definition.output.request,
         settings: mergeOptions(definition.options.settings, options.settings),
         signal,
+        onDelta: this.#deltaListener(),
       });
       const offered = this.#tools.map((tool) => ({
         name: tool.definition.name,
@@ -96,6 +110,15 @@ export class LocalDriver implements Driver {
       candidate.kind === 'text' ? {} : { toolName: candidate.name, toolCallId: candidate.id },
     );
     return validateOutput(definition.output, candidate, validators, { validator: this.#validator, runContext });
+  }
+
+  #deltaListener(): ModelRequest['onDelta'] {
+    const { emit, budget } = this.session;
+    if (!emit) return undefined;
+    return (delta) => {
+      budget.duringResponse(delta);
+      return delta.kind === 'usage' ? undefined : emit(delta);
+    };
   }
 
   #maxRetries(tool: FunctionTool): number {

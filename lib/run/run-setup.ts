@@ -25,6 +25,7 @@ const RUN_OPTIONS: Expectations<RunOptions> = {
   ...SHARED_OPTIONS,
   deps: must.anything,
   perRun: must.object,
+  history: must.list,
   signal: ['an AbortSignal', (value) => typeof (value as AbortSignal | null)?.addEventListener === 'function'],
 };
 

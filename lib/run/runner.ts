@@ -4,12 +4,14 @@ import type { AgentSource, AnyAgent } from '../context/agent-type.js';
 import { checkNestedOptions, type Limits, type RunOptions } from '../context/run-options.js';
 import type { RunResult } from '../context/run-result.js';
 import { checkOptions, type Expectations, must } from '../errors/check-options.js';
+import type { Prompt } from '../messages/prompt.js';
 import type { ModelSource } from '../models/model.js';
 import { mustBeModel, resolveModel } from '../models/resolve-model.js';
 import { AgentRun } from './agent-run.js';
 import { type ContainerLike, ContainerResolver } from './container-resolver.js';
 import { executeRun } from './execute-run.js';
 import type { RunHost } from './run-setup.js';
+import { RunStream } from './run-stream.js';
 
 /** The options of a {@link Runner}. */
 export interface RunnerOptions {
@@ -41,16 +43,25 @@ export class Runner {
   /** Runs an agent to its end. The promise gives the declared type, or rejects with a `TypeboundError`. */
   run<Deps, Output>(
     agent: AgentSource<Deps, Output>,
-    prompt: string,
+    prompt: Prompt | undefined,
     options: RunOptions<NoInfer<Deps>> = {},
   ): Promise<RunResult<Output>> {
     return executeRun({ host: this.#host, agent, prompt, options }) as Promise<RunResult<Output>>;
   }
 
+  /** The same run, with its events, text and partial outputs as they come. */
+  stream<Deps, Output>(
+    agent: AgentSource<Deps, Output>,
+    prompt: Prompt | undefined,
+    options: RunOptions<NoInfer<Deps>> = {},
+  ): RunStream<Output> {
+    return new RunStream({ host: this.#host, agent, prompt, options });
+  }
+
   /** The same run, one node at a time. */
   iter<Deps, Output>(
     agent: AgentSource<Deps, Output>,
-    prompt: string,
+    prompt: Prompt | undefined,
     options: RunOptions<NoInfer<Deps>> = {},
   ): AgentRun<Output> {
     return new AgentRun({ host: this.#host, agent, prompt, options });

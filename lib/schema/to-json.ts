@@ -50,7 +50,8 @@ export function toJson(root: unknown, special?: (value: object) => Json | undefi
     if (tag === 'Date') return (value as Date).toJSON() ?? refuse('an invalid Date');
     if (tag === 'RegExp' || tag === 'URLSearchParams') return (value as RegExp).toString();
     if (tag === 'Map') return convertMap([...(value as Map<unknown, unknown>)], type);
-    if (tag === 'Uint8Array' || tag === 'ArrayBuffer' || tag === 'DataView') return refuse('raw bytes');
+    if (tag === 'Uint8Array' || tag === 'ArrayBuffer' || tag === 'DataView')
+      return refuse('raw bytes that file() does not wrap');
     if (tag === 'Error' || tag === 'DOMException') return refuse('an Error');
     if (ArrayBuffer.isView(value)) return Array.from(value as Float64Array, (item) => convert(item));
 

@@ -3,6 +3,7 @@ import { preview } from '../errors/wording.js';
 import type { Message, ResponseMessage, ResponsePart, ToolCallPart } from '../messages/message.js';
 import { RunCancelled } from '../messages/run-errors.js';
 import type { Model, ModelRequest } from '../models/model.js';
+import { type Pricer, pricerOf, type Prices } from '../models/prices.js';
 
 /** A response, in short: text, one part, several of either, or a message with its usage and finish reason. */
 export type Reply =
@@ -19,6 +20,13 @@ export function toolCall(name: string, args: unknown = {}, id = ''): ToolCallPar
   return { kind: 'tool-call', id, name, args: typeof args === 'string' ? args : JSON.stringify(args) };
 }
 
+/** The options of a {@link FunctionModel}. */
+export interface FunctionModelOptions {
+  readonly name?: string;
+  /** Made-up prices, for testing a cost limit. */
+  readonly prices?: Prices;
+}
+
 const CHUNK = /[^]{1,16}/gu;
 
 /**
@@ -33,10 +41,20 @@ export class FunctionModel implements Model {
   /** Every request so far, each with the history as it was then. */
   readonly requests: ModelRequest[] = [];
 
+  readonly name: string;
+  readonly #price: Pricer | undefined;
+
   constructor(
     private readonly script: ReplyFunction | readonly (Reply | ReplyFunction)[],
-    readonly name = 'function',
-  ) {}
+    { name = 'function', prices }: FunctionModelOptions = {},
+  ) {
+    this.name = name;
+    this.#price = prices && pricerOf(prices);
+  }
+
+  knowsPrice(): boolean {
+    return this.#price !== undefined;
+  }
 
   async request(live: ModelRequest): Promise<ResponseMessage> {
     const request = { ...live, messages: [...live.messages] };
@@ -49,12 +67,17 @@ export class FunctionModel implements Model {
     const message = toMessage(typeof step === 'function' ? await step(request.messages, request) : step);
     if (request.onDelta) await stream(message.parts, request);
     const tokens = (value: unknown) => Math.ceil(JSON.stringify(value).length / 4);
+    const usage = message.usage ?? {
+      inputTokens: tokens([request.instructions, request.messages]),
+      outputTokens: tokens(message.parts),
+    };
+    const costUsd = usage.costUsd ?? this.#price?.(usage);
     return {
       provider: this.provider,
       model: this.name,
-      usage: { inputTokens: tokens([request.instructions, request.messages]), outputTokens: tokens(message.parts) },
       finishReason: message.parts.some((part) => part.kind === 'tool-call') ? 'tool-calls' : 'stop',
       ...message,
+      usage: costUsd === undefined ? usage : { ...usage, costUsd },
     };
   }
 }
@@ -74,6 +97,7 @@ function toMessage(reply: Reply): ResponseMessage {
 async function stream(parts: readonly ResponsePart[], { onDelta, signal }: ModelRequest): Promise<void> {
   let index = -1;
   for (const part of parts) {
+    if (part.kind === 'file') continue;
     if (part.kind === 'tool-call') index++;
     for (const [text] of (part.kind === 'tool-call' ? part.args : part.text).matchAll(CHUNK)) {
       if (signal?.aborted) throw new RunCancelled(signal.reason);

@@ -1,4 +1,10 @@
 export { allowModelRequests } from '../models/request-guard.js';
 export { createRunContext } from './create-run-context.js';
-export { FunctionModel, type Reply, type ReplyFunction, toolCall } from './function-model.js';
+export {
+  FunctionModel,
+  type FunctionModelOptions,
+  type Reply,
+  type ReplyFunction,
+  toolCall,
+} from './function-model.js';
 export { TestModel, type TestModelOptions } from './test-model.js';

@@ -4,11 +4,11 @@ import type { Message, RequestPart } from '../messages/message.js';
 import type { ModelRequest, ToolDefinition } from '../models/model.js';
 import { structureOf } from '../schema/json-schema-structure.js';
 import { shapeBehind } from '../schema/to-json-schema.js';
-import { FunctionModel, type Reply, toolCall } from './function-model.js';
+import { FunctionModel, type FunctionModelOptions, type Reply, toolCall } from './function-model.js';
 import { generateData } from './generate-data.js';
 
 /** The options of a {@link TestModel}. */
-export interface TestModelOptions {
+export interface TestModelOptions extends FunctionModelOptions {
   /** The tools to call. Default: all of them. */
   readonly callTools?: readonly string[];
   /** Arguments by tool name, in place of generated ones. */
@@ -25,7 +25,7 @@ export interface TestModelOptions {
  */
 export class TestModel extends FunctionModel {
   constructor(options: TestModelOptions = {}) {
-    super((messages, request) => reply(messages, request, options), 'test');
+    super((messages, request) => reply(messages, request, options), { name: 'test', ...options });
   }
 }
 

@@ -1,7 +1,8 @@
 import type { FunctionTool } from '../context/function-tool.js';
 import type { RunContext } from '../context/run-context.js';
 import { ModelRetry, ToolFailed } from '../errors/signals.js';
-import type { ToolCallPart } from '../messages/message.js';
+import type { FilePart, ToolCallPart } from '../messages/message.js';
+import { isFile } from '../messages/prompt.js';
 import { RunCancelled, ToolError } from '../messages/run-errors.js';
 import { type ToolAnswer, toolFeedback, toolReturn } from '../messages/tool-answers.js';
 import { onAbort } from '../models/abort.js';
@@ -24,12 +25,20 @@ export async function callTool(tool: FunctionTool, call: ToolCallPart, scope: Ca
     if (scope.runContext.signal.aborted) throw new RunCancelled();
     const execute = (ctx: RunContext) => tool.execute(args.value, ctx);
     const result = await (tool.timeoutMs ? withTimeout(tool.timeoutMs, scope, execute) : execute(scope.runContext));
-    return toolReturn(call, 'success', toJson(result));
+    return successOf(call, result);
   } catch (error) {
     if (error instanceof ModelRetry) return toolFeedback(call, error.message);
     if (error instanceof ToolFailed) return toolReturn(call, 'failed', error.message);
     throw new ToolError(call.name, error);
   }
+}
+
+/** The answer that carries a result. Files in it are lifted out, and a numbered reference stays in their place. */
+export function successOf(call: ToolCallPart, result: unknown): ToolAnswer {
+  const files: FilePart[] = [];
+  const content = toJson(result, (value) => (isFile(value) ? `[file ${files.push(value)}]` : undefined));
+  const answer = toolReturn(call, 'success', content);
+  return files.length > 0 ? { ...answer, files } : answer;
 }
 
 async function withTimeout(ms: number, scope: CallScope, execute: (ctx: RunContext) => unknown): Promise<unknown> {

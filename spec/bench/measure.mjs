@@ -1,5 +1,3 @@
-import { setImmediate } from 'node:timers';
-
 /** The middle value. */
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 

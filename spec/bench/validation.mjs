@@ -1,17 +1,10 @@
 // Validates 1,000 nested items from JSON text: a whole typebound run, against plainToInstance and validate.
 import assert from 'node:assert/strict';
-import { Agent, BaseAgent, Runner } from '../../dist/esm/index.js';
+import { Agent, BaseAgent, Runner } from 'typebound';
 import { plainToInstance, Type } from 'class-transformer';
 import * as v from 'class-validator';
+import { dto } from './dto.mjs';
 import { sample } from './measure.mjs';
-
-function dto(fields) {
-  class Dto {}
-  for (const [key, [type, ...decorators]] of Object.entries(fields)) {
-    Reflect.decorate([...decorators, Reflect.metadata('design:type', type)], Dto.prototype, key);
-  }
-  return Dto;
-}
 
 const text = JSON.stringify({
   items: Array.from({ length: 1000 }, (_, id) => ({

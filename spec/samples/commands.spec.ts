@@ -36,3 +36,9 @@ it('runs the sentiment sample', async () => {
     "Sentiment { label: 'negative', score: -1 }",
   );
 });
+
+it('runs the live table sample', async () => {
+  expect((await sample('live-table', ['2 red pens and 10 pads'])).stdout).toMatch(
+    /red pens +2 +2 red pens\npads +10 +10 pads\n\n2 items/,
+  );
+});

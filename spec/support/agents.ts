@@ -89,3 +89,15 @@ export function expectContinuable(messages) {
   });
   expect(JSON.parse(JSON.stringify(messages))).toEqual(messages);
 }
+
+/** Everything that an async iterable yields. */
+export async function collect(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
+
+/** Lets pending callbacks run, `turns` times over. */
+export async function settle(turns = 5) {
+  for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate);
+}

@@ -19,7 +19,8 @@ export async function serve(...replies) {
   });
   servers.push(server);
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { requests, baseURL: `http://127.0.0.1:${server.address().port}/v1` };
+  const baseURL = `http://127.0.0.1:${server.address().port}/v1`;
+  return { requests, baseURL, connection: { baseURL, apiKey: 'sk-test-0123456789' } };
 }
 
 /** A Chat Completions body with text, or with calls given as `[name, args, id]`. */
@@ -48,3 +49,14 @@ const replaced = [];
 afterEach(() => {
   for (const property of replaced.splice(0)) property.restore();
 });
+
+/** The text of server-sent events. A string is sent as it is. */
+export const sse = (...events) =>
+  events.map((event) => `data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`).join('');
+
+/** A Chat Completions chunk. */
+export const chunk = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] });
+
+/** Begins a stream of events and leaves it open. */
+export const openStream = (response, ...events) =>
+  void response.writeHead(200, { 'content-type': 'text/event-stream' }).write(sse(...events));

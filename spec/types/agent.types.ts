@@ -111,3 +111,10 @@ export async function inference(runner: Runner) {
   // @ts-expect-error not an agent
   await runner.run(Other, '');
 }
+
+export async function streaming(runner: Runner) {
+  const stream = runner.stream(Typed, '');
+  typeOf((await stream.result).output).is<Answer>(true);
+  for await (const partial of stream.partials()) typeOf(partial).is<{ text?: string }>(true);
+  for await (const event of stream) if (event.kind === 'result') typeOf(event.result.output).is<Answer>(true);
+}

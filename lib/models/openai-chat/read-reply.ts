@@ -18,6 +18,7 @@ export interface ChatBody {
   readonly usage?: Maybe<{
     readonly prompt_tokens?: number;
     readonly completion_tokens?: number;
+    readonly cost?: number;
     readonly prompt_tokens_details?: Maybe<{ readonly cached_tokens?: number }>;
     readonly completion_tokens_details?: Maybe<{ readonly reasoning_tokens?: number }>;
   }>;
@@ -61,6 +62,7 @@ export function readChat(body: ChatBody, reply: ResponseBuilder): void {
   reply.usage({
     inputTokens: usage.prompt_tokens,
     outputTokens: usage.completion_tokens,
+    costUsd: usage.cost,
     cacheReadTokens: usage.prompt_tokens_details?.cached_tokens,
     reasoningTokens: usage.completion_tokens_details?.reasoning_tokens,
   });

@@ -1,4 +1,5 @@
 import type { OpenAI } from 'openai';
+import { UserError } from '../../errors/typebound-error.js';
 import { type Message, type RequestPart, textOf, toolCallsOf } from '../../messages/message.js';
 import { answerText } from '../../messages/tool-answers.js';
 import type { ModelProfile } from '../profile.js';
@@ -57,6 +58,7 @@ function convertMessage(message: Message): ChatMessage[] {
 function convertPart(part: RequestPart): ChatMessage | [] {
   if (part.kind === 'system-prompt') return [];
   if (part.kind === 'user-prompt') return { role: 'user', content: part.content };
+  if (part.kind === 'file') throw new UserError('invalid-option', 'This model cannot take files.');
   const content = answerText(part);
   return part.toolCallId === undefined
     ? { role: 'user', content }

@@ -42,10 +42,17 @@ export class Dispatch {
   }
 
   async run(): Promise<Dispatched> {
+    const { state, budget, emit } = this.loop;
+    for (const { call, isOutput } of this.#tasks) if (!isOutput) emit?.(call);
+    let allowed = false;
     for (const batch of this.#batches()) {
+      if (!allowed && batch.some((task) => task.tool) && !(this.#winner && state.rules.endStrategy === 'early')) {
+        budget.beforeToolCalls(this.#tasks.filter((task) => task.tool).length);
+        allowed = true;
+      }
       await (batch.length === 1 ? this.#perform(batch[0]!) : Promise.all(batch.map((task) => this.#perform(task))));
       for (const task of batch)
-        if (task.tool) this.#assertRetryLeft(task, retriesOf(this.loop.state, task.tool.name), task.tool.maxRetries);
+        if (task.tool) this.#assertRetryLeft(task, retriesOf(state, task.tool.name), task.tool.maxRetries);
     }
     const failed = this.#tasks.filter((task) => this.#feedback(task) !== undefined);
     const winner = this.#winner;
@@ -54,6 +61,7 @@ export class Dispatch {
     // The model wrote its output before it knew that a tool would ask for a retry.
     const withdrawn = 'The answer was not accepted, because another call failed. Correct that call, then answer again.';
     if (winner) this.#answer(winner.task, toolReturn(winner.task.call, 'skipped', withdrawn));
+    if (winner) emit?.({ kind: 'output-rejected', feedback: withdrawn });
     const rejected = winner ? undefined : failed.find((task) => task.isOutput);
     return { rejected: rejected && this.#feedback(rejected) };
   }
@@ -85,7 +93,7 @@ export class Dispatch {
     if (!task.tool) return this.#answer(task, toolFeedback(call, this.#unknownTool(call.name)));
     state.answers[task.at] = interrupted(call);
     const answer = await driver.callTool(call);
-    if (answer.kind === 'tool-return' && answer.outcome === 'success') budget.countToolCall();
+    budget.afterToolCall(answer.kind === 'tool-return' && answer.outcome === 'success');
     this.#answer(task, answer);
   }
 
@@ -99,8 +107,9 @@ export class Dispatch {
     this.#answer(task, toolReturn(task.call, 'success', 'The answer was accepted.'));
   }
 
-  #answer({ at }: Task, answer: ToolAnswer): void {
+  #answer({ at, call, isOutput }: Task, answer: ToolAnswer): void {
     this.loop.state.answers[at] = answer;
+    if (!isOutput) this.loop.emit?.({ kind: 'tool-result', id: call.id, name: call.name, result: answer });
   }
 
   #feedback({ at }: Task): string | undefined {

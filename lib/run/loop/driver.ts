@@ -1,3 +1,4 @@
+import type { ProgressEvent } from '../../context/run-event.js';
 import type { ResponseMessage, ToolCallPart } from '../../messages/message.js';
 import type { ToolAnswer } from '../../messages/tool-answers.js';
 import type { OutputCandidate } from '../../output/validate-output.js';
@@ -26,4 +27,6 @@ export interface Loop {
   readonly state: RunState;
   readonly driver: Driver;
   readonly budget: Budget;
+  /** Set when the run is streamed. */
+  readonly emit?: (event: ProgressEvent) => unknown;
 }

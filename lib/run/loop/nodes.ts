@@ -5,8 +5,8 @@ import {
   type ResponseMessage,
   textOf,
   toolCallsOf,
-  type UserPromptPart,
 } from '../../messages/message.js';
+import type { PromptPart } from '../../messages/prompt.js';
 import { RetriesExhausted } from '../../messages/run-errors.js';
 import { toolFeedback } from '../../messages/tool-answers.js';
 import { Dispatch, superseded } from './dispatch.js';
@@ -18,12 +18,15 @@ import type { RunState } from './run-state.js';
 export class UserPromptNode implements GraphNode<Loop, unknown> {
   readonly kind = 'user-prompt';
 
-  constructor(readonly prompt: UserPromptPart['content']) {}
+  constructor(readonly parts: readonly PromptPart[]) {}
 
   async run({ state, driver }: Loop): Promise<ModelRequestNode> {
-    const parts: RequestPart[] = (await driver.systemPrompts()).map((content) => ({ kind: 'system-prompt', content }));
-    parts.push({ kind: 'user-prompt', content: this.prompt });
-    return new ModelRequestNode(appendRequest(state, parts));
+    const introduced = state.messages.some(({ parts }) => parts.some((part) => part.kind === 'system-prompt'));
+    const system = introduced ? [] : await driver.systemPrompts();
+    const parts = [...system.map((content) => ({ kind: 'system-prompt', content }) as const), ...this.parts];
+    return new ModelRequestNode(
+      parts.length > 0 ? appendRequest(state, parts) : (state.messages.at(-1) as RequestMessage),
+    );
   }
 }
 
@@ -33,14 +36,15 @@ export class ModelRequestNode implements GraphNode<Loop, unknown> {
 
   constructor(readonly request: RequestMessage) {}
 
-  async run({ state, driver, budget }: Loop): Promise<CallToolsNode> {
+  async run({ state, driver, budget, emit }: Loop): Promise<CallToolsNode> {
     budget.beforeRequest();
     state.step++;
+    emit?.({ kind: 'request-start', step: state.step });
     const { response, offered } = await driver.requestModel();
     state.messages.push(response);
     state.offered = offered;
     state.answers = toolCallsOf(response).map(() => null);
-    budget.countRequest(response.usage);
+    budget.afterResponse(response);
     return new CallToolsNode(response);
   }
 }
@@ -59,7 +63,7 @@ export class CallToolsNode implements GraphNode<Loop, unknown> {
     const unusable = judgeResponse(this.response, rules);
     if (unusable)
       return retryOutput(
-        state,
+        loop,
         unusable,
         calls.map((call) => toolFeedback(call, unusable.feedback)),
       );
@@ -71,12 +75,12 @@ export class CallToolsNode implements GraphNode<Loop, unknown> {
       const result = await driver.validateOutput({ kind: 'text', text });
       if (result.ok && calls.length > 0) appendRequest(state, calls.map(superseded));
       if (result.ok) return new End(result.value);
-      if (calls.length === 0) return retryOutput(state, result, []);
+      if (calls.length === 0) return retryOutput(loop, result, []);
     }
 
     const { winner, rejected } = await new Dispatch(loop, calls).run();
     const answers = state.answers as RequestPart[];
-    if (rejected !== undefined) return retryOutput(state, { feedback: rejected }, answers);
+    if (rejected !== undefined) return retryOutput(loop, { feedback: rejected }, answers);
     const request = appendRequest(state, answers);
     return winner ? new End(winner.value) : new ModelRequestNode(request);
   }
@@ -100,8 +104,13 @@ function appendRequest(state: RunState, parts: RequestPart[]): RequestMessage {
 }
 
 /** Spends one output retry. The feedback goes in the answers to the calls, or on its own if there are none. */
-function retryOutput(state: RunState, { feedback, finalError }: Unusable, answers: RequestPart[]): ModelRequestNode {
+function retryOutput(
+  { state, emit }: Loop,
+  { feedback, finalError }: Unusable,
+  answers: RequestPart[],
+): ModelRequestNode {
   const request = appendRequest(state, answers.length > 0 ? answers : [{ kind: 'retry-feedback', content: feedback }]);
+  emit?.({ kind: 'output-rejected', feedback });
   const allowed = state.rules.retries.output;
   if (state.retries.output >= allowed) {
     throw (

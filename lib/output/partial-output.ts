@@ -1,0 +1,81 @@
+import type { RunEvent } from '../context/run-event.js';
+import { ThinkTagSplitter } from '../models/think-tags.js';
+import { PartialReader } from '../schema/partial/partial-reader.js';
+import type { OutputPlan } from './output-plan.js';
+
+/** Turns the events of a run into partial outputs. Each attempt starts again from nothing. */
+export class PartialOutput {
+  /** Reads the next piece of the candidate that is being followed. */
+  #read: ((text: string) => unknown) | undefined;
+  /** The output call that is being followed, if it is not the text. */
+  #call: number | undefined;
+  #last: unknown;
+
+  constructor(private readonly plan: OutputPlan) {}
+
+  /** The partial that follows from an event, if any does. */
+  take(event: RunEvent): unknown {
+    const partial = this.#partialOf(event);
+    if (partial !== undefined) this.#last = partial;
+    return partial;
+  }
+
+  #partialOf(event: RunEvent): unknown {
+    switch (event.kind) {
+      case 'request-start':
+      case 'response-reset':
+        return (this.#read = this.#call = undefined);
+      case 'text-delta':
+        return this.#call === undefined ? (this.#read ??= this.#textReader())(event.text) : undefined;
+      case 'tool-call-delta': {
+        const form = this.#call === undefined ? this.plan.tools.get(event.name) : undefined;
+        if (form) {
+          const reader = new PartialReader(form.shape, form.path);
+          [this.#call, this.#read] = [event.index, (text) => reader.write(text)];
+        }
+        return event.index === this.#call ? this.#read?.(event.args) : undefined;
+      }
+      case 'result':
+        // Defaults, transforms and validators may have made the output differ from what was streamed.
+        return sameData(event.result.output, this.#last) ? undefined : event.result.output;
+      default:
+        return undefined;
+    }
+  }
+
+  #textReader(): (text: string) => unknown {
+    const { json, request, convertText } = this.plan;
+    if (!json) return request.allowText && !convertText ? plainTextReader() : () => undefined;
+    let all = '';
+    const reader = new PartialReader(json.shape, json.path);
+    const splitter = new ThinkTagSplitter((kind, text) => kind === 'text' && (all += text));
+    return (text) => {
+      all = '';
+      splitter.write(text);
+      return reader.write(all);
+    };
+  }
+}
+
+/** The text so far, without the first half of a surrogate pair whose second has not come. */
+function plainTextReader(): (text: string) => string | undefined {
+  let [all, held] = ['', ''];
+  return (piece) => {
+    const text = held + piece;
+    held = (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800 ? text.slice(-1) : '';
+    return text === held ? undefined : (all += held ? text.slice(0, -1) : text);
+  };
+}
+
+function sameData(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+  if (a instanceof Date) return b instanceof Date && a.getTime() === b.getTime();
+  if (Symbol.iterator in a) {
+    const [these, those] = [a, b].map((items) => Array.from(items as Iterable<unknown>)) as [unknown[], unknown[]];
+    return (
+      Symbol.iterator in b && these.length === those.length && these.every((item, at) => sameData(item, those[at]))
+    );
+  }
+  const same = (key: string) => sameData(Reflect.get(a, key), Reflect.get(b, key));
+  return Object.keys(a).every(same) && Object.keys(b).every((key) => key in a);
+}

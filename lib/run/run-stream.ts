@@ -1,0 +1,126 @@
+import { definitionOf } from '../agent/agent-definition.js';
+import type { RunEvent } from '../context/run-event.js';
+import type { RunResult } from '../context/run-result.js';
+import { RunCancelled } from '../messages/run-errors.js';
+import type { DeepPartial } from '../schema/partial/partial-value.js';
+import { executeRun, type RunInput } from './execute-run.js';
+
+/** How far the run may get ahead of its slowest reader before the response is read no further. */
+const MOST_UNREAD = 128;
+
+/** A promise that is made only when someone waits. */
+class Bell {
+  #rung: Promise<void> | undefined;
+  #ring: (() => void) | undefined;
+
+  wait(): Promise<void> {
+    return (this.#rung ??= new Promise((resolve) => (this.#ring = resolve)));
+  }
+
+  ring(): void {
+    this.#ring?.();
+    this.#rung = this.#ring = undefined;
+  }
+}
+
+/**
+ * A run in progress. Iterate over it for its events, or over `text()` or `partials()`, or await `result`: each works
+ * alone, and each reader gets everything from the start. When the last reader leaves its loop, the run is cancelled.
+ */
+export class RunStream<Output> implements AsyncIterable<RunEvent<Output>> {
+  /** Settles as `runner.run` would. It need not be awaited. */
+  readonly result: Promise<RunResult<Output>>;
+
+  readonly #events: RunEvent<Output>[] = [];
+  readonly #readers = new Set<{ position: number }>();
+  readonly #controller = new AbortController();
+  readonly #written = new Bell();
+  readonly #caughtUp = new Bell();
+  readonly #agent: RunInput['agent'];
+  #end: { readonly error?: unknown } | undefined;
+
+  /** @internal */
+  constructor(input: RunInput) {
+    this.#agent = input.agent;
+    const watcher = { signal: this.#controller.signal, onEvent: (event: RunEvent<Output>) => this.#write(event) };
+    this.result = executeRun(input, watcher) as Promise<RunResult<Output>>;
+    this.result.then(
+      (result) => {
+        void this.#write({ kind: 'result', result });
+        this.#finish({});
+      },
+      (error: unknown) => this.#finish({ error }),
+    );
+  }
+
+  [Symbol.asyncIterator](): AsyncGenerator<RunEvent<Output>, void> {
+    return this.#read(() => (event) => event);
+  }
+
+  /** The model's text, piece by piece. `onRejected` is called when what came so far turns out to be void. */
+  text(onRejected?: () => void): AsyncGenerator<string, void> {
+    return this.#read(() => (event) => {
+      if (event.kind === 'output-rejected' || event.kind === 'response-reset') onRejected?.();
+      return event.kind === 'text-delta' ? event.text : undefined;
+    });
+  }
+
+  /** The output so far, each time it grows. Each replaces the one before, and the last equals the output. */
+  partials(): AsyncGenerator<DeepPartial<Output>, void> {
+    return this.#read(async () => {
+      const { PartialOutput } = await import('../output/partial-output.js');
+      const partials = new PartialOutput(definitionOf(this.#agent).output);
+      return (event) => partials.take(event) as DeepPartial<Output> | undefined;
+    });
+  }
+
+  /** Cancels the run, as aborting its signal does. */
+  cancel(reason?: unknown): void {
+    this.#controller.abort(reason);
+  }
+
+  #write(event: RunEvent<Output>): Promise<void> | undefined {
+    if (this.#end) return undefined;
+    this.#events.push(event);
+    this.#written.ring();
+    return this.#unread() > MOST_UNREAD ? this.#caughtUp.wait() : undefined;
+  }
+
+  #finish(end: { readonly error?: unknown }): void {
+    this.#end = end;
+    this.#written.ring();
+    this.#caughtUp.ring();
+  }
+
+  #unread(): number {
+    let most = 0;
+    for (const { position } of this.#readers) most = Math.max(most, this.#events.length - position);
+    return most;
+  }
+
+  async *#read<T>(makePicker: () => Picker<Output, T> | Promise<Picker<Output, T>>): AsyncGenerator<T, void> {
+    const reader = { position: 0 };
+    this.#readers.add(reader);
+    try {
+      const pick = await makePicker();
+      while (!(this.#end?.error instanceof RunCancelled)) {
+        if (reader.position < this.#events.length) {
+          const picked = pick(this.#events[reader.position++]!);
+          if (picked !== undefined) yield picked;
+        } else if (this.#end) break;
+        else {
+          if (this.#unread() <= MOST_UNREAD) this.#caughtUp.ring();
+          await this.#written.wait();
+        }
+      }
+      await this.result;
+    } finally {
+      this.#readers.delete(reader);
+      if (this.#readers.size === 0 && !this.#end) this.cancel();
+      this.#caughtUp.ring();
+    }
+  }
+}
+
+/** What a reader makes of an event; undefined skips it. */
+type Picker<Output, T> = (event: RunEvent<Output>) => T | undefined;

@@ -1,0 +1,64 @@
+import { Tokenizer, TokenType } from '@streamparser/json';
+import type { Shape } from '../shape.js';
+import { PartialValue } from './partial-value.js';
+
+/** What each piece of text earns towards the next snapshot, in list entries copied. It keeps the total linear. */
+const EARNED_BY_A_PIECE = 256;
+const EARNED_BY_A_CHARACTER = 16;
+
+const PREAMBLE = /^\s*(?:`{1,2}|```[a-z5]*\s*)?$/i;
+
+/** Reads a JSON object as its text arrives. At text that is not JSON it stops, and validation says why later. */
+export class PartialReader {
+  readonly #value: PartialValue;
+  readonly #tokenizer = new Tokenizer({ emitPartialTokens: true });
+  #state: 'before' | 'inside' | 'over' = 'before';
+  #preamble = '';
+  #expectsKey = false;
+  #credit = 0;
+
+  constructor(shape: Shape, path: readonly string[]) {
+    this.#value = new PartialValue(shape, path);
+    this.#tokenizer.onToken = ({ token, value, partial }) =>
+      this.#state === 'inside' && this.#take(token, value, partial);
+  }
+
+  /** The value so far, if this text changed it and enough text has come to pay for a copy. */
+  write(text: string): unknown {
+    if (this.#state === 'before') text = this.#skipPreamble(text);
+    if (this.#state !== 'inside') return undefined;
+    try {
+      this.#tokenizer.write(text);
+    } catch {
+      this.#state = 'over';
+    }
+    this.#credit += EARNED_BY_A_PIECE + EARNED_BY_A_CHARACTER * text.length;
+    if (!this.#value.changed || (this.#state === 'inside' && this.#value.cost > this.#credit)) return undefined;
+    this.#credit = 0;
+    return this.#value.snapshot();
+  }
+
+  #skipPreamble(text: string): string {
+    const start = text.indexOf('{');
+    this.#preamble = (this.#preamble + (start < 0 ? text : text.slice(0, start))).trimStart();
+    if (this.#preamble.length > 100 || !PREAMBLE.test(this.#preamble)) this.#state = 'over';
+    else if (start >= 0) this.#state = 'inside';
+    return text.slice(start);
+  }
+
+  #take(token: TokenType, content: unknown, partial: boolean | undefined): void {
+    const value = this.#value;
+    if (partial) {
+      if (token === TokenType.STRING && !this.#expectsKey) value.partialText(content as string);
+    } else if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) {
+      value.open(token === TokenType.LEFT_BRACKET);
+      this.#expectsKey = !value.inList;
+    } else if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) {
+      value.close();
+      if (value.depth === 0) this.#state = 'over';
+    } else if (token === TokenType.COMMA || token === TokenType.COLON) {
+      this.#expectsKey = token === TokenType.COMMA && !value.inList;
+    } else if (this.#expectsKey) value.key(String(content));
+    else value.scalar(content);
+  }
+}
