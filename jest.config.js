@@ -15,7 +15,9 @@ const project = (displayName, testMatch, testPathIgnorePatterns = []) => ({
 module.exports = {
   testTimeout: 60_000,
   projects: [
-    project('unit', ['<rootDir>/spec/**/*.spec.ts'], ['/spec/(consumers|services)/']),
-    project('consumers', ['<rootDir>/spec/consumers/*.spec.ts']),
+    project('unit', ['<rootDir>/spec/**/*.spec.ts'], ['/spec/(consumers|services|recordings|live)/']),
+    ...['consumers', 'services', 'recordings', 'live'].map((name) =>
+      project(name, [`<rootDir>/spec/${name}/*.spec.ts`]),
+    ),
   ],
 };

@@ -24,6 +24,7 @@ export type UserErrorCode =
   | 'invalid-option'
   | 'invalid-history'
   | 'unenforceable-limit'
+  | 'unsupported-file'
   | 'missing-package'
   | 'missing-api-key'
   | 'model-requests-forbidden';

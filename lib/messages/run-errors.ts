@@ -78,7 +78,8 @@ export class ModelApiError extends RunError implements ModelApiFailure {
     brandError(this, 'ModelApiError');
   }
 
-  declare readonly code: 'model-http-error' | 'model-connection-error' | 'model-timeout' | 'model-bad-response';
+  declare readonly code:
+    'model-http-error' | 'model-connection-error' | 'model-timeout' | 'model-bad-response' | 'all-models-failed';
   readonly provider: string;
   readonly model: string;
   readonly status?: number;

@@ -15,7 +15,8 @@ export function serializeMessages(messages: readonly Message[]): string {
 export function parseMessages(stored: string | object): Message[] {
   let document: unknown = stored;
   try {
-    if (typeof stored === 'string' || ArrayBuffer.isView(stored)) document = JSON.parse(String(stored).trim());
+    if (typeof stored === 'string' || ArrayBuffer.isView(stored))
+      document = JSON.parse((stored as string).toString().trim());
   } catch (cause) {
     throw new UserError('invalid-history', `The stored history is not valid JSON: ${messageOf(cause)}.`, { cause });
   }

@@ -1,6 +1,7 @@
-import type { OutputMode } from './model.js';
+import { type Expectations, must, oneOf } from '../errors/check-options.js';
+import type { ModelRequest, OutputMode } from './model.js';
 import { OPENAI_DIALECT, type SchemaDialect } from './schema-dialect.js';
-import type { ModelSettings } from './settings.js';
+import type { ModelSettings, ThinkingEffort } from './settings.js';
 
 /** What one model can do, and its quirks. */
 export interface ModelProfile {
@@ -17,8 +18,18 @@ export interface ModelProfile {
   readonly unsupportedSettings: readonly (keyof ModelSettings)[];
   /** Whether the provider states the cost of each request. */
   readonly reportsCost: boolean;
-  /** The name of the token limit in Chat Completions. */
+  /** Whether the model takes a file of this media type, as bytes or as a URL. */
+  readonly takesFile: (mediaType: string, form: 'data' | 'url') => boolean;
+  /** The fields of the request body that ask for this much thinking. Undefined for a model that has no such setting. */
+  readonly thinking?: (effort: ThinkingEffort) => Readonly<Record<string, unknown>>;
+  /** Chat Completions: the field in which the model wants its thinking back, if it does. */
+  readonly reasoningField?: 'reasoning' | 'reasoning_content';
+  /** Chat Completions: the name of the token limit. */
   readonly maxTokensField: 'max_completion_tokens' | 'max_tokens';
+  /** Chat Completions: follows Mistral's variant, with its own names, nine-character call ids and order of roles. */
+  readonly mistralVariant?: boolean;
+  /** What changes for one request, such as no forced tool call while the model thinks. */
+  readonly forRequest?: (request: ModelRequest) => Partial<ModelProfile>;
 }
 
 /** The profile of a model about which nothing else is known. */
@@ -30,5 +41,23 @@ export const DEFAULT_PROFILE: ModelProfile = {
   jsonMode: true,
   unsupportedSettings: [],
   reportsCost: false,
-  maxTokensField: 'max_completion_tokens',
+  takesFile: (mediaType) => mediaType.startsWith('image/'),
+  maxTokensField: 'max_tokens',
+};
+
+/** What each field of a profile must be. */
+export const PROFILE: Expectations<Partial<ModelProfile>> = {
+  dialect: must.object,
+  forcedToolChoice: must.boolean,
+  defaultOutputMode: oneOf('tool', 'native', 'prompted'),
+  nativeOutput: must.boolean,
+  jsonMode: must.boolean,
+  unsupportedSettings: must.list,
+  reportsCost: must.boolean,
+  takesFile: must.function,
+  thinking: must.function,
+  reasoningField: oneOf('reasoning', 'reasoning_content'),
+  maxTokensField: oneOf('max_completion_tokens', 'max_tokens'),
+  mistralVariant: must.boolean,
+  forRequest: must.function,
 };

@@ -1,18 +1,16 @@
 import { mergeOptions } from '../errors/check-options.js';
-import { TypeboundError, UserError } from '../errors/typebound-error.js';
+import { TypeboundError } from '../errors/typebound-error.js';
 import type { ResponseMessage } from '../messages/message.js';
-import { RunCancelled } from '../messages/run-errors.js';
-import { onAbort } from './abort.js';
 import { toApiError } from './api-error.js';
+import { exchange, type Line } from './exchange.js';
 import type { Model, ModelRequest } from './model.js';
 import { prepareOutput } from './prepare-request.js';
-import { listPricer, type Pricer, pricerOf, type Prices } from './prices.js';
+import { listPricer, pricerOf, type Prices } from './prices.js';
 import { DEFAULT_PROFILE, type ModelProfile } from './profile.js';
-import type { Provider } from './provider.js';
+import { completeEndpoint, endpointOf, type Provider, WIRE_FORMATS } from './provider.js';
 import { assertRequestsAllowed } from './request-guard.js';
-import { ResponseBuilder } from './response-builder.js';
 import type { ModelSettings } from './settings.js';
-import { type Endpoint, WireError } from './wire-format.js';
+import type { Endpoint, Target, WireFormat } from './wire-format.js';
 
 /** How to reach a model, where the provider's defaults and the environment do not say. */
 export interface ModelOptions {
@@ -30,14 +28,17 @@ export interface ModelOptions {
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 
-/** A model behind a provider's API. It holds what all wire formats share: the key, the timeout and the errors. */
+/** What follows from one endpoint. */
+interface Connection extends Line {
+  readonly target: Target;
+}
+
+/** A model behind a provider's API. It holds what all wire formats share: the key, the profile and the errors. */
 export class ProviderModel implements Model {
   // Private, so that logging a model does not log its key.
   readonly #row: Provider;
   readonly #options: ModelOptions;
-  readonly #profile: ModelProfile;
-  #pricer: Promise<Pricer | undefined> | undefined;
-  #connection: { endpoint: Endpoint; client: Promise<unknown> } | undefined;
+  #current: { readonly endpoint: Endpoint; readonly connection: Promise<Connection> } | undefined;
 
   constructor(
     readonly provider: string,
@@ -47,95 +48,73 @@ export class ProviderModel implements Model {
   ) {
     this.#row = row;
     this.#options = options;
-    this.#profile = mergeOptions(DEFAULT_PROFILE, row.profile?.(name), options.profile) as ModelProfile;
   }
 
   async knowsPrice(): Promise<boolean> {
-    return this.#profile.reportsCost || (await this.#price()) !== undefined;
+    const { target, price } = await this.#connect();
+    return target.profile.reportsCost || price !== undefined;
   }
 
   async request(request: ModelRequest): Promise<ResponseMessage> {
     const { provider, name: model } = this;
-    const profile = this.#profile;
-    assertRequestsAllowed(`${provider}:${model}`);
+    const connection = await this.#connect();
+    const { target } = connection;
     const settings = { timeoutMs: DEFAULT_TIMEOUT_MS, ...mergeOptions(this.#options.settings, request.settings) };
-    for (const unsupported of profile.unsupportedSettings) delete settings[unsupported];
-    const prepared = prepareOutput(request, profile, `${provider}:${model}`);
-    const { endpoint, client: connecting } = this.#connect();
-    const client = await connecting;
-    const price = await this.#price();
-
-    const controller = new AbortController();
-    let fail!: (reason: Error) => void;
-    let consumerIsSlow = false;
-    const timer = setTimeout(() => {
-      if (consumerIsSlow) timer.refresh();
-      else fail(new WireError('model-timeout', `nothing came for ${settings.timeoutMs} ms (settings.timeoutMs).`));
-    }, settings.timeoutMs);
-    const onProgress = (wait: Promise<void> | undefined) => {
-      if (controller.signal.aborted) throw new RunCancelled();
-      timer.refresh();
-      consumerIsSlow = wait !== undefined;
-      void wait?.then(() => {
-        consumerIsSlow = false;
-        timer.refresh();
-      }, fail);
+    const adjusted = target.profile.forRequest?.({ ...request, settings });
+    const profile = adjusted
+      ? { ...target.profile, ...adjusted, ...mergeOptions(this.#options.profile) }
+      : target.profile;
+    for (const unsupported of profile.unsupportedSettings) if (unsupported in settings) delete settings[unsupported];
+    const wire = {
+      ...prepareOutput(request, profile, `${provider}:${model}`),
+      target,
+      messages: request.messages,
+      settings,
+      thinking: settings.thinking && profile.thinking?.(settings.thinking),
+      stream: request.onDelta !== undefined,
     };
-    const reply = new ResponseBuilder({ onDelta: request.onDelta, onProgress, price });
-    let unwatch: (() => void) | undefined;
     try {
-      // The wait ends here even when a fetch or an SDK's retry delay ignores the signal.
-      await new Promise<void>((resolve, reject) => {
-        fail = (reason) => {
-          reject(reason);
-          controller.abort();
-        };
-        unwatch = onAbort(request.signal, () => fail(new RunCancelled(request.signal?.reason)));
-        const { messages } = request;
-        const stream = request.onDelta !== undefined;
-        const wire = { ...prepared, provider, model, profile, messages, settings, stream, signal: controller.signal };
-        this.#row.format.send(client, wire, reply).then(resolve, fail);
-      });
-      return reply.build(provider, model);
+      return await exchange(connection, wire, request);
     } catch (error) {
       if (error instanceof TypeboundError) throw error;
-      const secrets = [endpoint.apiKey, (client as Endpoint).apiKey, ...Object.values(settings.extraHeaders ?? {})];
-      throw toApiError(error, { provider, model }, secrets);
-    } finally {
-      clearTimeout(timer);
-      unwatch?.();
+      const headers = Object.values(settings.extraHeaders ?? {}).flatMap((value) => [
+        value,
+        String(value).split(' ').at(-1),
+      ]);
+      throw toApiError(error, { provider, model }, [
+        this.#current?.endpoint.apiKey,
+        (connection.client as Endpoint).apiKey,
+        ...headers,
+      ]);
     }
-  }
-
-  #price(): Promise<Pricer | undefined> {
-    const { prices } = this.#options;
-    const listedAs = this.#row.pricedAs;
-    return (this.#pricer ??=
-      prices || !listedAs ? Promise.resolve(prices && pricerOf(prices)) : listPricer(listedAs, this.name));
   }
 
   /** The environment is read for each request, so it may be loaded or changed after the model was made. */
-  #connect(): { endpoint: Endpoint; client: Promise<unknown> } {
-    const { provider } = this;
-    const { client, fetch, ...given } = this.#options;
-    if (client) return { endpoint: { provider }, client: Promise.resolve(client) };
+  #connect(): Promise<Connection> {
+    assertRequestsAllowed(`${this.provider}:${this.name}`);
+    const endpoint = endpointOf(this.provider, this.#row, this.#options);
+    const known = this.#current?.endpoint;
+    if (!known || known.apiKey !== endpoint.apiKey || known.baseURL !== endpoint.baseURL) {
+      this.#current = { endpoint, connection: this.#open(endpoint) };
+    }
+    return this.#current!.connection;
+  }
+
+  async #open(given: Endpoint): Promise<Connection> {
+    const { provider, name: model } = this;
+    const { client, prices, profile: own } = this.#options;
     const row = this.#row;
-    const baseURL = given.baseURL || (row.baseURLVariable && process.env[row.baseURLVariable]?.trim()) || row.baseURL;
-    const apiKey = (given.apiKey ?? process.env[row.apiKeyVariable])?.trim();
-    const known = this.#connection;
-    if (known && known.endpoint.apiKey === apiKey && known.endpoint.baseURL === baseURL) return known;
-    if (!apiKey) {
-      throw new UserError(
-        'missing-api-key',
-        `${provider}:${this.name} has no API key. Set ${row.apiKeyVariable}, or use resolveModel('${provider}:` +
-          `${this.name}', { apiKey }). For a server that needs none, any value will do.`,
-      );
-    }
-    if (baseURL !== undefined && !(URL.canParse(baseURL) && /^https?:/i.test(baseURL))) {
-      const source = given.baseURL ? 'baseURL' : row.baseURLVariable;
-      throw new UserError('invalid-option', `${source} must be a URL that starts with http:// or https://.`);
-    }
-    const endpoint = { provider, baseURL, apiKey, fetch };
-    return (this.#connection = { endpoint, client: row.format.connect(endpoint) });
+    const endpoint = client
+      ? { ...given, baseURL: (client as Endpoint).baseURL ?? row.baseURL ?? '' }
+      : completeEndpoint(given, row, model);
+    const formatName = typeof row.format === 'function' ? row.format(endpoint.baseURL) : row.format;
+    const format: WireFormat = await WIRE_FORMATS[formatName]();
+    const known = typeof row.profile === 'function' ? row.profile(model, formatName) : row.profile;
+    return {
+      format,
+      client: client ?? (await format.connect(endpoint)),
+      price: prices ? pricerOf(prices) : row.pricedAs ? await listPricer(row.pricedAs, model) : undefined,
+      target: { provider, model, profile: mergeOptions(DEFAULT_PROFILE, known, own) as ModelProfile },
+    };
   }
 }

@@ -1,5 +1,7 @@
+import { UserError } from '../errors/typebound-error.js';
 import { isRecord, tryParseJson } from '../messages/json.js';
-import type { Message, ToolCallPart } from '../messages/message.js';
+import type { FilePart, Message, ToolCallPart } from '../messages/message.js';
+import type { Target } from './wire-format.js';
 
 /** A call's arguments as an object. Providers refuse a history that holds empty or broken ones. */
 export function replayedArgs({ args }: ToolCallPart): Record<string, unknown> {
@@ -13,20 +15,19 @@ export function replayedArgsText(call: ToolCallPart): string {
 }
 
 /**
- * Converts a history with `convert`, once for each message and variant (whatever else `convert` depends on), so that
- * a step's work does not grow with the history.
+ * Converts a history with `convert`, once for each message and model, so that a step's work does not grow with the history.
  */
-export function historyConverter<Variant extends object, Item>(
-  convert: (message: Message, variant: Variant) => Item[],
-): (messages: readonly Message[], variant: Variant) => Item[] {
-  const caches = new WeakMap<Variant, WeakMap<Message, Item[]>>();
-  return (messages, variant) => {
-    let cache = caches.get(variant);
-    if (!cache) caches.set(variant, (cache = new WeakMap()));
+export function historyConverter<Item>(
+  convert: (message: Message, target: Target) => Item[],
+): (messages: readonly Message[], target: Target) => Item[] {
+  const caches = new WeakMap<Target, WeakMap<Message, Item[]>>();
+  return (messages, target) => {
+    let cache = caches.get(target);
+    if (!cache) caches.set(target, (cache = new WeakMap()));
     const all: Item[] = [];
     for (const message of messages) {
       let items = cache.get(message);
-      if (!items) cache.set(message, (items = convert(message, variant)));
+      if (!items) cache.set(message, (items = convert(checkFiles(message, target), target)));
       for (const item of items) all.push(item);
     }
     return all;
@@ -46,4 +47,27 @@ export function systemText({
     for (const part of parts) if (part.kind === 'system-prompt') texts.push(part.content);
   if (instructions) texts.push(instructions);
   return texts.join('\n\n');
+}
+
+/** A file as a URL: its own, or one that holds its bytes. */
+export function fileUrl(file: FilePart): string {
+  return file.url ?? `data:${file.mediaType};base64,${file.data}`;
+}
+
+function checkFiles(message: Message, { provider, model, profile }: Target): Message {
+  if (message.kind === 'response') return message;
+  for (const file of message.parts.flatMap((part) =>
+    part.kind === 'file' ? [part] : part.kind === 'tool-return' ? (part.files ?? []) : [],
+  )) {
+    const form = file.url === undefined ? 'data' : 'url';
+    if (profile.takesFile(file.mediaType, form)) continue;
+    const problem = `${provider}:${model} cannot take ${file.mediaType}`;
+    throw new UserError(
+      'unsupported-file',
+      form === 'url' && profile.takesFile(file.mediaType, 'data')
+        ? `${problem} as a URL, and typebound never downloads one. Pass the bytes: file({ data, mediaType }).`
+        : `${problem}. Send it as text, use another model, or set profile.takesFile if this one does take it.`,
+    );
+  }
+  return message;
 }

@@ -2,7 +2,8 @@ import { checkOptions, type Expectation, type Expectations, must } from '../erro
 import { UserError } from '../errors/typebound-error.js';
 import type { Model, ModelSource } from './model.js';
 import { pricerOf } from './prices.js';
-import { providerNamed } from './provider.js';
+import { PROFILE } from './profile.js';
+import { providerNamed } from './providers.js';
 import { type ModelOptions, ProviderModel } from './provider-model.js';
 import { checkSettings } from './settings.js';
 
@@ -44,6 +45,7 @@ export function resolveModel(source: ModelSource, options?: ModelOptions): Model
 function createModel(id: string, options: ModelOptions): Model {
   checkOptions('resolveModel', options, OPTIONS);
   checkSettings('resolveModel', options.settings);
+  if (options.profile) checkOptions('resolveModel profile', options.profile, PROFILE);
   if (options.prices) pricerOf(options.prices);
   const [, provider, name] = /^([^:]+):(.+)$/.exec(id.trim()) ?? [];
   if (!provider || !name) {

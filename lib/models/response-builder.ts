@@ -1,5 +1,14 @@
 import { tryParseJson } from '../messages/json.js';
-import type { FinishReason, ResponseMessage, ResponsePart, ToolCallPart } from '../messages/message.js';
+import type {
+  FilePart,
+  FinishReason,
+  ProviderData,
+  ResponseMessage,
+  ResponsePart,
+  TextPart,
+  ThinkingPart,
+  ToolCallPart,
+} from '../messages/message.js';
 import type { RequestUsage } from '../messages/usage.js';
 import type { ModelRequest, ResponseDelta } from './model.js';
 import type { Pricer } from './prices.js';
@@ -37,8 +46,9 @@ export class ResponseBuilder {
   finishReason: FinishReason | undefined;
   finishDetail: string | undefined;
 
-  readonly #parts: Draft<ResponsePart>[] = [];
+  readonly #parts: ResponsePart[] = [];
   readonly #calls: OpenCall[] = [];
+  #open: Draft<TextPart | ThinkingPart> | undefined;
   #splitter: ThinkTagSplitter | undefined;
   #usage: RequestUsage | undefined;
   #backPressure: Promise<void> | undefined;
@@ -61,6 +71,23 @@ export class ResponseBuilder {
   /** A whole call. */
   call(id: string | null | undefined, name: string, args: string): void {
     this.#extend(this.#startCall(undefined), { id, name, args });
+  }
+
+  file(part: FilePart): void {
+    this.endPart();
+    this.#parts.push(part);
+  }
+
+  /** Adds provider data to the open part of this kind. With none open, it starts one that has no text yet. */
+  annotate(kind: 'text' | 'thinking' | 'tool-call', data: ProviderData): void {
+    const part = kind === 'tool-call' ? this.#calls.at(-1)?.part : this.#openPart(kind);
+    if (part) part.providerData = { ...part.providerData, ...data };
+  }
+
+  /** Ends the open text or thinking part, so that what follows is a part of its own. */
+  endPart(): void {
+    this.#splitter?.end();
+    this.#open = undefined;
   }
 
   /** A piece of a call, matched by id, then index, then the open call. */
@@ -120,14 +147,18 @@ export class ResponseBuilder {
 
   #append(kind: 'text' | 'thinking', text: string): void {
     if (!text) return;
-    const last = this.#parts.at(-1);
-    if (last?.kind === kind) last.text += text;
-    else this.#parts.push({ kind, text });
+    this.#openPart(kind).text += text;
     if (this.hooks.onDelta) this.#emit({ kind: kind === 'text' ? 'text-delta' : 'thinking-delta', text });
   }
 
+  #openPart(kind: 'text' | 'thinking'): Draft<TextPart | ThinkingPart> {
+    if (this.#open?.kind === kind) return this.#open;
+    this.#parts.push((this.#open = { kind, text: '' }));
+    return this.#open;
+  }
+
   #startCall(index: CallFragment['index']): OpenCall {
-    this.#splitter?.end();
+    this.endPart();
     const part = { kind: 'tool-call' as const, id: '', name: '', args: '' };
     this.#parts.push(part);
     this.#calls.push({ part, position: this.#calls.length, index, renamed: false });

@@ -1,15 +1,23 @@
-import { checkOptions, type Expectations, must } from '../errors/check-options.js';
+import { checkOptions, type Expectations, must, oneOf } from '../errors/check-options.js';
+
+/** One scale for every provider. `off` is the least that the model allows. */
+export type ThinkingEffort = 'off' | 'low' | 'medium' | 'high';
 
 /** How a model should answer. Layers merge by key: the model's own, then the agent's, then the run's. */
 export interface ModelSettings {
   readonly maxTokens?: number;
   readonly temperature?: number;
   readonly topP?: number;
+  readonly topK?: number;
   readonly seed?: number;
   readonly stopSequences?: readonly string[];
   readonly presencePenalty?: number;
   readonly frequencyPenalty?: number;
   readonly parallelToolCalls?: boolean;
+  /** How hard the model thinks before it answers. The default is the provider's. */
+  readonly thinking?: ThinkingEffort;
+  /** Asks Anthropic to cache the prompt. Other providers cache without being asked. */
+  readonly promptCaching?: boolean;
   /** The longest wait for a response, transport retries included, or for a stream's next chunk. Default 10 minutes. */
   readonly timeoutMs?: number;
   /** How often the provider's SDK repeats a request after a connection error, a 429 or a 5xx. Default 2. */
@@ -24,11 +32,14 @@ export const SETTINGS: Expectations<ModelSettings> = {
   maxTokens: must.count,
   temperature: must.number,
   topP: must.number,
+  topK: must.count,
   seed: must.number,
   stopSequences: must.list,
   presencePenalty: must.number,
   frequencyPenalty: must.number,
   parallelToolCalls: must.boolean,
+  thinking: oneOf('off', 'low', 'medium', 'high'),
+  promptCaching: must.boolean,
   timeoutMs: must.duration,
   transportRetries: must.count,
   extraHeaders: must.object,

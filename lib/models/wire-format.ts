@@ -9,6 +9,7 @@ import type { ModelSettings } from './settings.js';
 export interface Endpoint {
   readonly provider: string;
   readonly baseURL?: string;
+  /** Undefined for a provider that needs none. An SDK must then not look for one in the environment. */
   readonly apiKey?: string;
   readonly fetch?: typeof fetch;
 }
@@ -21,11 +22,16 @@ export interface WireTool {
   readonly strict: boolean;
 }
 
-/** A request with every choice that depends on the profile already made. */
-export interface WireRequest {
+/** The model that a request is for. It is one object for all of that model's requests, so it can key a cache. */
+export interface Target {
   readonly provider: string;
   readonly model: string;
   readonly profile: ModelProfile;
+}
+
+/** A request with every choice that depends on the profile already made. */
+export interface WireRequest {
+  readonly target: Target;
   readonly messages: readonly Message[];
   readonly instructions?: string;
   /** Function tools, then output tools. */
@@ -34,6 +40,8 @@ export interface WireRequest {
   /** The schema of a native output, or `json` for JSON with no schema. */
   readonly format?: WireTool | 'json';
   readonly settings: ModelSettings & { readonly timeoutMs: number };
+  /** What the profile makes of `settings.thinking`, to be merged into the body. */
+  readonly thinking?: Readonly<Record<string, unknown>>;
   readonly stream: boolean;
   /** Belongs to this request alone, so a listener left on it does no harm. */
   readonly signal: AbortSignal;
@@ -60,3 +68,6 @@ export class WireError extends Error {
 /** The error for a stream that ended before the response did. */
 export const cutShort = (): WireError =>
   new WireError('model-connection-error', 'the stream ended before the response did.');
+
+/** The global `fetch` as it is at each request, so that tools which patch it later still see the traffic. */
+export const currentFetch: typeof fetch = (...args) => globalThis.fetch(...args);

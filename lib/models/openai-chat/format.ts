@@ -2,7 +2,7 @@ import type { OpenAI } from 'openai';
 import { connectOpenAI, requestOptions } from '../openai-client.js';
 import { notAnAnswer, readEvents, readJson } from '../read-body.js';
 import { cutShort, type WireFormat } from '../wire-format.js';
-import { type ChatBody, readChat } from './read-reply.js';
+import { type ChatBody, ChatReplyReader } from './reply-reader.js';
 import { chatBody } from './request-body.js';
 
 /** OpenAI's Chat Completions, which most other hosts speak too. */
@@ -10,14 +10,22 @@ export const openAIChat: WireFormat<OpenAI> = {
   connect: connectOpenAI,
 
   async send(client, request, reply) {
-    const response = await client.chat.completions.create(chatBody(request), requestOptions(request)).asResponse();
+    const reader = new ChatReplyReader(reply);
+    let response: Response;
+    try {
+      const params = chatBody(request) as object as OpenAI.ChatCompletionCreateParams;
+      response = await client.chat.completions.create(params, requestOptions(request)).asResponse();
+    } catch (error) {
+      if (reader.endsWith((error as { error?: unknown } | null)?.error)) return;
+      throw error;
+    }
     if (request.stream) {
-      const done = await readEvents(response, reply, (chunk) => readChat(chunk, reply));
+      const done = await readEvents(response, reply, (chunk) => reader.read(chunk));
       if (!done && !reply.finishReason) throw cutShort();
     } else {
       const body: ChatBody = await readJson(response);
-      readChat(body, reply);
-      if (!body.choices?.[0]?.message) throw notAnAnswer(body);
+      reader.read(body);
+      if (!body.choices?.[0]?.message && !reply.finishReason) throw notAnAnswer(body);
     }
   },
 };

@@ -1,66 +1,47 @@
-import type { OpenAI } from 'openai';
-import { UserError } from '../../errors/typebound-error.js';
-import { type Message, type RequestPart, textOf, toolCallsOf } from '../../messages/message.js';
-import { answerText } from '../../messages/tool-answers.js';
-import type { ModelProfile } from '../profile.js';
-import { historyConverter, replayedArgsText, systemText } from '../replay.js';
+import { systemText } from '../replay.js';
 import type { WireRequest } from '../wire-format.js';
-
-type ChatMessage = OpenAI.ChatCompletionMessageParam;
-
-const convertHistory = historyConverter<ModelProfile, ChatMessage>(convertMessage);
+import { chatHistory, type ChatMessage } from './history.js';
 
 /** The body of a Chat Completions request. */
-export function chatBody(request: WireRequest): OpenAI.ChatCompletionCreateParams {
-  const { settings, tools, format, profile } = request;
-  const messages = convertHistory(request.messages, profile);
+export function chatBody(request: WireRequest): Record<string, unknown> {
+  const { settings, tools, format, target } = request;
+  const { mistralVariant, maxTokensField } = target.profile;
+  const history = chatHistory(request.messages, target);
+  const messages = mistralVariant ? history.flatMap(bridgeToolAndUser) : history;
   // Many open models' templates accept one system message only, and only at the start.
   const system = systemText(request);
   if (system) messages.unshift({ role: 'system', content: system });
 
-  const body: OpenAI.ChatCompletionCreateParams = {
-    model: request.model,
+  const body: Record<string, unknown> = {
+    model: target.model,
     messages,
-    [profile.maxTokensField]: settings.maxTokens,
     temperature: settings.temperature,
     top_p: settings.topP,
-    seed: settings.seed,
-    stop: settings.stopSequences as string[] | undefined,
+    top_k: settings.topK,
+    stop: settings.stopSequences,
     presence_penalty: settings.presencePenalty,
     frequency_penalty: settings.frequencyPenalty,
   };
+  body[maxTokensField] = settings.maxTokens;
+  body[mistralVariant ? 'random_seed' : 'seed'] = settings.seed;
   if (tools.length > 0) {
     body.tools = tools.map(({ name, description, schema, strict }) => ({
       type: 'function',
       function: { name, description, parameters: schema, strict: strict || undefined },
     }));
-    body.tool_choice = request.requireTool ? 'required' : undefined;
+    body.tool_choice = request.requireTool ? (mistralVariant ? 'any' : 'required') : undefined;
     body.parallel_tool_calls = settings.parallelToolCalls;
   }
-  if (format === 'json') body.response_format = { type: 'json_object' };
-  else if (format) body.response_format = { type: 'json_schema', json_schema: format };
-  if (request.stream) Object.assign(body, { stream: true, stream_options: { include_usage: true } });
-  return Object.assign(body, settings.extraBody);
+  if (format)
+    body.response_format = format === 'json' ? { type: 'json_object' } : { type: 'json_schema', json_schema: format };
+  if (request.stream)
+    Object.assign(body, { stream: true }, !mistralVariant && { stream_options: { include_usage: true } });
+  return Object.assign(body, request.thinking, settings.extraBody);
 }
 
-function convertMessage(message: Message): ChatMessage[] {
-  if (message.kind === 'request') return message.parts.flatMap(convertPart);
-  const text = textOf(message);
-  const calls = toolCallsOf(message).map((call) => ({
-    id: call.id,
-    type: 'function' as const,
-    function: { name: call.name, arguments: replayedArgsText(call) },
-  }));
-  if (calls.length > 0) return [{ role: 'assistant', content: text || null, tool_calls: calls }];
-  return text ? [{ role: 'assistant', content: text }] : [];
-}
-
-function convertPart(part: RequestPart): ChatMessage | [] {
-  if (part.kind === 'system-prompt') return [];
-  if (part.kind === 'user-prompt') return { role: 'user', content: part.content };
-  if (part.kind === 'file') throw new UserError('invalid-option', 'This model cannot take files.');
-  const content = answerText(part);
-  return part.toolCallId === undefined
-    ? { role: 'user', content }
-    : { role: 'tool', tool_call_id: part.toolCallId, content };
+/** Mistral refuses a user message right after a tool's. */
+function bridgeToolAndUser(message: ChatMessage, at: number, all: readonly ChatMessage[]): ChatMessage[] {
+  return message.role === 'user' && all[at - 1]?.role === 'tool'
+    ? [{ role: 'assistant', content: 'OK' }, message]
+    : [message];
 }

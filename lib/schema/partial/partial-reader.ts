@@ -2,9 +2,9 @@ import { Tokenizer, TokenType } from '@streamparser/json';
 import type { Shape } from '../shape.js';
 import { PartialValue } from './partial-value.js';
 
-/** What each piece of text earns towards the next snapshot, in list entries copied. It keeps the total linear. */
-const EARNED_BY_A_PIECE = 256;
-const EARNED_BY_A_CHARACTER = 16;
+/** In list entries copied: a snapshot this small is always taken, and a larger one once enough text has paid for it. */
+const FREE = 256;
+const PAID_BY_A_CHARACTER = 4;
 
 const PREAMBLE = /^\s*(?:`{1,2}|```[a-z5]*\s*)?$/i;
 
@@ -32,8 +32,9 @@ export class PartialReader {
     } catch {
       this.#state = 'over';
     }
-    this.#credit += EARNED_BY_A_PIECE + EARNED_BY_A_CHARACTER * text.length;
-    if (!this.#value.changed || (this.#state === 'inside' && this.#value.cost > this.#credit)) return undefined;
+    this.#credit += PAID_BY_A_CHARACTER * text.length;
+    if (!this.#value.changed || (this.#state === 'inside' && this.#value.cost > Math.max(FREE, this.#credit)))
+      return undefined;
     this.#credit = 0;
     return this.#value.snapshot();
   }

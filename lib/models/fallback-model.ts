@@ -1,0 +1,75 @@
+import { checkOptions, must } from '../errors/check-options.js';
+import { messageOf, UserError } from '../errors/typebound-error.js';
+import type { ResponseMessage } from '../messages/message.js';
+import { ModelApiError } from '../messages/run-errors.js';
+import type { Model, ModelRequest, ModelSource, ResponseDelta } from './model.js';
+import { mustBeModel, resolveModel } from './resolve-model.js';
+
+/** The options of a {@link FallbackModel}. */
+export interface FallbackOptions {
+  /** Whether an error is a reason to try the next model. It replaces the default, `FallbackModel.isTransient`. */
+  readonly fallbackOn?: (error: unknown) => boolean;
+}
+
+/**
+ * Tries models in order, from the first one for each request. Each prepares its own schemas and settings.
+ *
+ * @example
+ * new FallbackModel(['openai:gpt-5', 'anthropic:claude-sonnet-4-5']);
+ */
+export class FallbackModel implements Model {
+  readonly provider = 'fallback';
+  readonly name: string;
+  readonly testDouble: boolean;
+  readonly #models: readonly Model[];
+  readonly #fallbackOn: (error: unknown) => boolean;
+
+  constructor(models: readonly ModelSource[], options: FallbackOptions = {}) {
+    checkOptions('new FallbackModel()', options, { fallbackOn: must.function });
+    if (!must.list[1](models) || models.length === 0 || !models.every(mustBeModel[1])) {
+      throw new UserError('invalid-option', `new FallbackModel() takes a list of one or more, each ${mustBeModel[0]}.`);
+    }
+    this.#models = models.map((model) => resolveModel(model));
+    this.#fallbackOn = options.fallbackOn ?? ((error) => FallbackModel.isTransient(error));
+    this.name = this.#models.map(({ provider, name }) => `${provider}:${name}`).join(',');
+    this.testDouble = this.#models.every((model) => model.testDouble);
+  }
+
+  /** A connection error, a timeout, a broken stream, an error inside a 200, or a status of 408, 429 or 5xx. */
+  static isTransient(error: unknown): boolean {
+    if (!(error instanceof ModelApiError)) return false;
+    return error.status === undefined || error.status === 408 || error.status === 429 || error.status >= 500;
+  }
+
+  async knowsPrice(): Promise<boolean> {
+    for (const model of this.#models) if (!(await model.knowsPrice?.())) return false;
+    return true;
+  }
+
+  async request(request: ModelRequest): Promise<ResponseMessage> {
+    const { onDelta, signal } = request;
+    const errors: unknown[] = [];
+    let shown = false;
+    const watch = (delta: ResponseDelta) => {
+      shown ||= delta.kind !== 'usage';
+      return onDelta?.(delta);
+    };
+    for (const model of this.#models) {
+      if (shown) await onDelta?.({ kind: 'response-reset' });
+      shown = false;
+      try {
+        return await model.request(onDelta ? { ...request, onDelta: watch } : request);
+      } catch (error) {
+        if (signal?.aborted || !this.#fallbackOn(error)) throw error;
+        errors.push(error);
+      }
+    }
+    const detail = `every model failed.${errors.map((error) => `\n- ${messageOf(error)}`).join('')}`;
+    throw new ModelApiError(
+      'all-models-failed',
+      detail,
+      { provider: this.provider, model: this.name },
+      { cause: new AggregateError(errors) },
+    );
+  }
+}

@@ -1,0 +1,331 @@
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { inspect } from 'node:util';
+import { Type } from 'class-transformer';
+import { IsInt, IsObject, IsOptional, IsUrl, Matches, Min, MinLength } from 'class-validator';
+import {
+  FallbackModel,
+  file,
+  nativeOutput,
+  parseMessages,
+  requestModel,
+  resolveModel,
+  Runner,
+  serializeMessages,
+} from 'typebound';
+import { FunctionModel, toolCall } from 'typebound/testing';
+import { agentWith, collect, failure, gate, partsOf } from '../support/agents.js';
+import { compile } from '../support/ajv.js';
+import { serve, setEnv } from '../support/server.js';
+
+/*
+ * Each file in wires/ plays the server of one wire format:
+ * - plain(reply) is a JSON body, and stream(reply) the text of each event, of which only the last ends the response.
+ *   A reply is { thinking?, signature?, text?, calls?: [{ id, name, args }], ending?: 'length' | 'blocked' }. Its usage
+ *   is 30 input tokens, 20 of them cached, and 12 output tokens.
+ * - read(request) puts a request into common terms, and throws on one that the provider would refuse.
+ */
+const wires = readdirSync(join(__dirname, 'wires')).map((name) => [
+  name.replace('.ts', ''),
+  jest.requireActual(`./wires/${name}`).wire,
+]);
+
+class Step {
+  @IsInt() @Min(1) value!: number;
+}
+class Awkward {
+  @MinLength(3) @Matches(/^(?!x)/) name!: string;
+  @IsOptional() @IsUrl() link?: string;
+  @IsOptional() @Type(() => Awkward) next?: Awkward;
+}
+class Open {
+  @IsObject() data!: object;
+}
+
+const EVENTS = { 'content-type': 'text/event-stream' };
+const status =
+  (code, headers = {}, body = '{"error":{"message":"No."}}') =>
+  (response) =>
+    response.writeHead(code, { 'content-type': 'application/json', ...headers }).end(body);
+const thought = { thinking: 'Private musing.', signature: 'c2lnbmVk' };
+
+/** A model of this wire format on a server that gives these replies. `sent()` is the last request. */
+async function modelOn(wire, replies, options = {}) {
+  const server = await serve(
+    ...replies.map((reply) => (response, request) => {
+      if (typeof reply === 'function') return reply(response, request);
+      if (wire.read(request).streamed) return response.writeHead(200, EVENTS).end(wire.stream(reply).join(''));
+      return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(wire.plain(reply)));
+    }),
+  );
+  const model = resolveModel(wire.model, { ...server.connection, settings: { transportRetries: 0 }, ...options });
+  return {
+    model,
+    server,
+    sent: () => wire.read(server.requests.at(-1)),
+    raw: () => JSON.stringify(server.requests.at(-1).body),
+  };
+}
+
+describe.each(wires)('%s', (_, wire) => {
+  describe.each([false, true])('streamed: %s', (stream) => {
+    const run = (agent, model, options, prompt = 'Go.') =>
+      stream
+        ? new Runner().stream(agent, prompt, { model, ...options }).result
+        : new Runner().run(agent, prompt, { model, ...options });
+    const failing = async (reply, options) => {
+      const { model, server } = await modelOn(wire, [reply], options);
+      const error = await failure(requestModel(model, 'Go.', { stream }));
+      expect(error).toMatchObject({ name: 'ModelApiError', provider: model.provider, model: model.name });
+      expect(inspect(error, { depth: 9, showHidden: true })).not.toContain(server.connection.apiKey);
+      expect(FallbackModel.isTransient(error)).toBe(error.status !== 401);
+      return error;
+    };
+
+    it('reads text, thinking and usage', async () => {
+      const { model } = await modelOn(wire, [{ ...thought, text: 'Héllo 😀' }]);
+      const deltas = [];
+      const response = await requestModel(model, 'Go.', stream ? { onDelta: (delta) => void deltas.push(delta) } : {});
+      expect(response).toMatchObject({
+        finishReason: 'stop',
+        usage: { inputTokens: 30, outputTokens: 12, cacheReadTokens: 20 },
+        parts: [
+          { kind: 'thinking', text: thought.thinking },
+          { kind: 'text', text: 'Héllo 😀' },
+        ],
+      });
+      expect(deltas.flatMap((delta) => (delta.kind === 'text-delta' ? delta.text : [])).join('')).toBe(
+        stream ? 'Héllo 😀' : '',
+      );
+    });
+
+    it('runs parallel calls and a retry, and sends its signature back', async () => {
+      const calls = [1, 2].map((value) => ({ id: `c${value}`, name: 'double', args: { value } }));
+      const answer = (id, value) => ({ calls: [{ id, name: 'final_result', args: { value } }] });
+      const { model, sent, raw } = await modelOn(wire, [
+        { ...thought, text: 'First this.', calls },
+        answer('c3', 0),
+        answer('c4', 6),
+      ]);
+      const agent = agentWith(
+        { output: Step, systemPrompt: 'Standing.', instructions: 'Fresh.', settings: { maxTokens: 2000 } },
+        { double: [{ args: Step }, ({ value }) => `is ${value * 2}`] },
+      );
+      const { output, usage, messages } = await run(agent, model);
+      expect([output.value, usage.requests, usage.inputTokens]).toEqual([6, 3, 90]);
+      expect(sent()).toMatchObject({
+        system: 'Standing.\n\nFresh.',
+        forced: true,
+        maxTokens: 2000,
+        tools: [{ name: 'double' }, { name: 'final_result' }],
+        calls: [...calls, { id: 'c3', args: { value: 0 } }],
+        results: ['is 2', 'is 4', 'not be less than 1'].map((text, at) => ({
+          id: `c${at + 1}`,
+          content: expect.stringContaining(text),
+        })),
+      });
+      expect(raw()).toContain(thought.signature);
+      expect(parseMessages(serializeMessages(messages))).toEqual(messages);
+    });
+
+    it('asks for a native output', async () => {
+      const { model, sent } = await modelOn(wire, [{ text: '{"value":3}' }]);
+      expect((await run(agentWith({ output: nativeOutput(Step) }), model)).output).toEqual({ value: 3 });
+      expect([sent().schema.required, sent().tools]).toEqual([['value'], []]);
+    });
+
+    it('never runs a call, or returns text, that the token limit cut', async () => {
+      const pay = jest.fn();
+      const { model } = await modelOn(wire, [
+        { calls: [{ id: 'c', name: 'pay', args: {} }], ending: 'length' },
+        { text: 'Half', ending: 'length' },
+      ]);
+      expect(await failure(run(agentWith({}, { pay }), model))).toMatchObject({ code: 'truncated' });
+      expect(pay).not.toHaveBeenCalled();
+    });
+
+    it('ends on a response that the provider blocked', async () => {
+      const { model } = await modelOn(wire, [{ text: 'Half', ending: 'blocked' }]);
+      expect((await failure(run(agentWith(), model))).code).toMatch(/^(refused|content-filtered)$/);
+    });
+
+    it('types an error status, without the key', async () => {
+      const echo = (response, { headers }) =>
+        status(401, {}, JSON.stringify({ error: { message: JSON.stringify(headers) } }))(response);
+      expect(await failing(echo)).toMatchObject({ code: 'model-http-error', status: 401 });
+      expect(await failing(status(429, { 'retry-after': '7' }))).toMatchObject({ status: 429, retryAfterMs: 7000 });
+      expect(await failing(status(500))).toMatchObject({ status: 500, message: expect.stringContaining('No.') });
+      expect(await failing(status(502, { 'content-type': 'text/html' }, '<h1>Bad gateway</h1>'))).toMatchObject({
+        status: 502,
+      });
+    });
+
+    it.each([
+      ['HTML', status(200, { 'content-type': 'text/html' }, '<h1>Sign in</h1>')],
+      ['unrelated JSON', status(200, {}, '{"hello":"world"}')],
+      ['nothing', status(200, {}, '')],
+      ['an error', status(200, {}, JSON.stringify(wire.errorBody))],
+    ])('types a 200 that holds %s', async (_, reply) => {
+      expect((await failing(reply)).status).toBeUndefined();
+    });
+
+    it('types a dropped connection and a silent one', async () => {
+      expect((await failing((response) => response.destroy())).code).toBe('model-connection-error');
+      expect((await failing(() => {}, { settings: { timeoutMs: 100 } })).code).toBe('model-timeout');
+    });
+  });
+
+  it('leaves transport retries to the SDK', async () => {
+    const { model, server } = await modelOn(wire, [status(503, { 'retry-after-ms': '1' }), { text: 'Back.' }], {
+      settings: {},
+    });
+    expect((await requestModel(model, 'Go.')).parts).toMatchObject([{ text: 'Back.' }]);
+    expect(server.requests).toHaveLength(2);
+  });
+
+  const begun = wire.stream({ text: 'Half an answer' }).slice(0, -1).join('');
+
+  it.each([
+    ['ends early', (response) => response.writeHead(200, EVENTS).end(begun)],
+    [
+      'is cut',
+      (response) => response.writeHead(200, EVENTS).write(begun, () => setTimeout(() => response.destroy(), 50)),
+    ],
+    ['holds an error', (response) => response.writeHead(200, EVENTS).end(begun + wire.errorEvent)],
+    ['stalls', (response) => response.writeHead(200, EVENTS).write(begun)],
+  ])('falls back, with a reset, from a stream that %s', async (_, reply) => {
+    const { model } = await modelOn(wire, [reply], { settings: { timeoutMs: 1000 } });
+    const events = await collect(
+      new Runner().stream(agentWith(), 'Go.', { model: new FallbackModel([model, new FunctionModel(['Whole.'])]) }),
+    );
+    expect(events.map((event) => (event.kind === 'response-reset' ? '|' : (event.text ?? ''))).join('')).toBe(
+      'Half an answer|Whole.',
+    );
+    expect(events.at(-1).result.output).toBe('Whole.');
+  });
+
+  it("closes the connection on the caller's abort, and does not fall back", async () => {
+    const closed = gate();
+    const { model } = await modelOn(wire, [
+      (response) => (closed.open(once(response, 'close')), response.writeHead(200, EVENTS).write(begun)),
+    ]);
+    const spare = new FunctionModel(['Never.']);
+    const controller = new AbortController();
+    const request = requestModel(new FallbackModel([model, spare], { fallbackOn: () => true }), 'Go.', {
+      signal: controller.signal,
+      onDelta: () => controller.abort(),
+    });
+    expect([(await failure(request)).code, spare.requests]).toEqual(['run-cancelled', []]);
+    await closed.opened;
+  });
+
+  it('replays empty and broken arguments, odd ids and empty turns in a form that is accepted', async () => {
+    const { model, sent } = await modelOn(wire, [{ text: 'Fine.' }]);
+    const calls = ['', '{"a":', '[1]'].map((args, at) =>
+      toolCall('pay', args, `functions.pay:${at}|${'x'.repeat(80)}`),
+    );
+    const user = { kind: 'request', parts: [{ kind: 'user-prompt', content: 'Pay.' }] };
+    const history = [
+      user,
+      { kind: 'response', parts: [] },
+      user,
+      { kind: 'response', parts: [{ kind: 'text', text: '' }, ...calls] },
+    ];
+    await new Runner().run(agentWith({}, { pay() {} }), 'And?', { model, history });
+    expect(sent().calls.map((call) => call.args)).toEqual([{}, { invalid_json: '{"a":' }, { invalid_json: '[1]' }]);
+    expect(sent().results.map((result) => result.id)).toEqual(sent().calls.map((call) => call.id));
+    expect(new Set(sent().calls.map((call) => call.id)).size).toBe(3);
+  });
+
+  it.each(wires.filter(([, other]) => other !== wire))(
+    "continues a history from %s, without that provider's thinking",
+    async (_, other) => {
+      const agent = agentWith({}, { ping: () => 'pong' });
+      const earlier = await modelOn(other, [
+        { ...thought, calls: [{ id: 'c', name: 'ping', args: {} }] },
+        { ...thought, text: 'Earlier.' },
+      ]);
+      const { messages: history } = await new Runner().run(agent, 'Go.', { model: earlier.model });
+      const { model, sent, raw } = await modelOn(wire, [{ text: 'Later.' }]);
+      await new Runner().run(agent, 'More.', { model, history });
+      expect(sent()).toMatchObject({
+        calls: [{ name: 'ping' }],
+        results: [{ content: expect.stringContaining('pong') }],
+      });
+      expect(raw()).toContain('Earlier.');
+      expect(raw()).not.toMatch(/c2lnbmVk|musing/);
+    },
+  );
+
+  it.each([
+    [
+      Awkward,
+      { name: 'abc', link: 'example.com', next: { name: 'def', link: 'example.org', next: { name: 'ghi' } } },
+      { name: 'xy' },
+      /minLength.{0,3}3/,
+    ],
+    [Open, { data: { any: ['thing'] } }, { data: 1 }, /data/],
+  ])('takes any DTO, tells its constraints and still validates them (%#)', async (output, good, bad, told) => {
+    const { model, sent } = await modelOn(
+      wire,
+      [bad, good].map((args, at) => ({ calls: [{ id: `c${at}`, name: 'final_result', args }] })),
+    );
+    const result = await new Runner().run(agentWith({ output }), 'Go.', { model });
+    expect([result.output, partsOf(result.messages, 'retry-feedback').length]).toEqual([good, 1]);
+    const { schema } = sent().tools[0];
+    expect(JSON.stringify(schema)).toMatch(told);
+    const withNulls = JSON.parse(JSON.stringify(good).replace('"ghi"', '"ghi","link":null,"next":null'));
+    expect([good, withNulls].some(compile(schema))).toBe(true);
+  });
+
+  it.each(wire.files)('sends %s from a prompt and from a tool', async (mediaType) => {
+    const [first, second] = ['prompt bytes', 'result bytes'].map((text) =>
+      file({ data: Buffer.from(text), mediaType }),
+    );
+    const { model, sent, raw } = await modelOn(wire, [
+      { calls: [{ id: 'c', name: 'look', args: {} }] },
+      { text: 'Seen.' },
+    ]);
+    await new Runner().run(agentWith({}, { look: () => second }), ['See:', first], { model });
+    expect(sent().results).toHaveLength(1);
+    expect(raw()).toMatch(new RegExp(`${first.data}.*${second.data}`));
+  });
+
+  it('passes a URL on without fetching it, and refuses what the model cannot take', async () => {
+    const { model, server, raw } = await modelOn(wire, [{ text: 'Seen.' }]);
+    const url = `${server.baseURL}/cat.png`;
+    await requestModel(model, ['See:', file({ url, mediaType: 'image/png' })]);
+    expect(raw()).toContain(url);
+    const refused = await failure(
+      requestModel(model, [file({ data: Buffer.from('a'), mediaType: 'application/zip' })]),
+    );
+    expect([refused.code, server.requests.length]).toEqual(['unsupported-file', 1]);
+  });
+
+  it('sends the thinking setting and the extras', async () => {
+    const { model, server, raw } = await modelOn(wire, [{ text: 'Hi.' }]);
+    const bodies = new Set();
+    for (const thinking of ['off', 'low', 'high']) {
+      await requestModel(model, 'Go.', {
+        settings: { thinking, extraHeaders: { 'x-team': 'a' }, extraBody: { custom: 1 } },
+      });
+      bodies.add(raw());
+    }
+    expect([bodies.size, server.requests[0].headers['x-team'], server.requests[0].body.custom]).toEqual([3, 'a', 1]);
+  });
+
+  it("takes its key from its own variable, and sends no other provider's", async () => {
+    const others = ['OPENAI_API_KEY', 'OPENAI_ADMIN_KEY', 'ANTHROPIC_API_KEY', 'GEMINI_API_KEY'].map((name) => [
+      name,
+      'foreign',
+    ]);
+    setEnv({ ...Object.fromEntries(others), [wire.keyVariable]: undefined });
+    const { model, server } = await modelOn(wire, [{ text: 'Hi.' }], { apiKey: undefined });
+    await expect(requestModel(model, 'Go.')).rejects.toThrow(`Set ${wire.keyVariable}`);
+    process.env[wire.keyVariable] = 'own-key';
+    await requestModel(model, 'Go.');
+    expect(JSON.stringify(server.requests[0].headers)).toContain('own-key');
+    expect(JSON.stringify(server.requests)).not.toContain('foreign');
+  });
+});
