@@ -153,8 +153,9 @@ export class ResponseBuilder {
 
   #openPart(kind: 'text' | 'thinking'): Draft<TextPart | ThinkingPart> {
     if (this.#open?.kind === kind) return this.#open;
-    this.#parts.push((this.#open = { kind, text: '' }));
-    return this.#open;
+    const part = { kind, text: '' };
+    this.#parts.push(part);
+    return (this.#open = part);
   }
 
   #startCall(index: CallFragment['index']): OpenCall {
