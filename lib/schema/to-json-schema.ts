@@ -7,7 +7,10 @@ import { type Field, type ForeignShape, type JsonSchema, partsOf, type Scalar, t
 const schemas = new WeakMap<Shape, JsonSchema>();
 const origins = shared('schema-origins', () => new WeakMap<JsonSchema, Shape>());
 
-/** The JSON Schema of a shape. An object that is used twice or recursively goes under `$defs`. */
+/**
+ * The JSON Schema of a shape. An object that is used twice or recursively goes under `$defs`, even the root:
+ * some servers cannot follow a reference to `#`.
+ */
 export function toJsonSchema(shape: Shape): JsonSchema {
   let schema = schemas.get(shape);
   if (!schema) {
@@ -43,7 +46,6 @@ class SchemaWriter {
       open.delete(shape);
     };
     visit(root);
-    this.#refs.set(root.kind === 'foreign' ? root.jsonSchema : root, '#');
   }
 
   document(): JsonSchema {
@@ -129,10 +131,8 @@ class SchemaWriter {
     if (typeof $ref !== 'string') return copy;
     const target = resolveRef(shape.jsonSchema, $ref);
     if (!isRecord(target)) return copy;
-    if (node === shape.jsonSchema && shape === this.root && !this.#refs.has(target)) {
-      this.#refs.set(target, '#');
+    if (node === shape.jsonSchema && shape === this.root && target !== node)
       return { ...this.#foreign(shape, target), ...copy };
-    }
     const name = $ref.slice($ref.lastIndexOf('/') + 1).replace('#', '');
     const ref = this.#refer(target, name, () => this.#foreign(shape, target));
     return Object.keys(copy).length === 0 ? ref : copy.anyOf ? { ...copy, ...ref } : { ...copy, anyOf: [ref] };

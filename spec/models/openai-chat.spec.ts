@@ -185,7 +185,7 @@ describe('strict schemas', () => {
       b: { $ref: '#/$defs/Inner' },
       c: { $ref: '#/$defs/Inner2' },
       d: { $ref: '#/$defs/Inner2' },
-      children: { type: 'array', items: { $ref: '#' } },
+      children: { type: 'array', items: { $ref: '#/$defs/Tree' } },
     });
     expect([$defs.Inner.required, $defs.Inner2.required]).toEqual([['note'], ['other']]);
   });

@@ -95,7 +95,7 @@ describe('Standard Schema', () => {
     const passes = compile(await schemaOf(listOf(Tree)));
     expect(passes({ response: [{ id: 1, children: [{ id: 2, children: [] }] }] })).toBe(true);
     expect(passes({ response: [{ id: 1, children: [{ response: [] }] }] })).toBe(false);
-    expect((await schemaOf(Tree)).properties.children.items).toEqual({ $ref: '#' });
+    expect((await schemaOf(Tree)).properties.children.items).toEqual({ $ref: '#/$defs/Value' });
   });
 
   it("checks a validator's replacement where the schema transforms", async () => {

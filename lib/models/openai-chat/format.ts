@@ -22,10 +22,11 @@ export const openAIChat: WireFormat<OpenAI> = {
     if (request.stream) {
       const done = await readEvents(response, reply, (chunk) => reader.read(chunk));
       if (!done && !reply.finishReason) throw cutShort();
+      if (!reader.answered) throw notAnAnswer('a stream with no choices');
     } else {
       const body: ChatBody = await readJson(response);
       reader.read(body);
-      if (!body.choices?.[0]?.message && !reply.finishReason) throw notAnAnswer(body);
+      if (!reader.answered) throw notAnAnswer(body);
     }
   },
 };

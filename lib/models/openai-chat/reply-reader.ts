@@ -72,7 +72,14 @@ const ERROR_ENDINGS = new Map<unknown, FinishReason>([
 export class ChatReplyReader {
   readonly #details: Detail[] = [];
 
+  #sawContent = false;
+
   constructor(private readonly reply: ResponseBuilder) {}
+
+  /** Whether anything read so far was a choice, and not just any JSON. */
+  get answered(): boolean {
+    return this.#sawContent || this.reply.finishReason !== undefined;
+  }
 
   read(body: ChatBody): void {
     const { reply } = this;
@@ -101,6 +108,7 @@ export class ChatReplyReader {
 
   #content(message: ChatContent, whole: boolean): void {
     const { reply } = this;
+    this.#sawContent = true;
     const reasoning = message.reasoning_content || message.reasoning;
     if (typeof reasoning === 'string') reply.thinking(reasoning);
     for (const detail of message.reasoning_details ?? []) this.#detail(detail, whole, Boolean(reasoning));
