@@ -1,4 +1,5 @@
 import type { OpenAI } from 'openai';
+import { endWithError } from '../error-endings.js';
 import { connectOpenAI, requestOptions } from '../openai-client.js';
 import { notAnAnswer, readEvents, readJson } from '../read-body.js';
 import { cutShort, type WireFormat } from '../wire-format.js';
@@ -16,7 +17,7 @@ export const openAIChat: WireFormat<OpenAI> = {
       const params = chatBody(request) as object as OpenAI.ChatCompletionCreateParams;
       response = await client.chat.completions.create(params, requestOptions(request)).asResponse();
     } catch (error) {
-      if (reader.endsWith((error as { error?: unknown } | null)?.error)) return;
+      if (endWithError(reply, (error as { error?: unknown } | null)?.error)) return;
       throw error;
     }
     if (request.stream) {

@@ -1,6 +1,7 @@
 import { isRecord, type Json } from '../../messages/json.js';
 import type { FinishReason } from '../../messages/message.js';
 import type { RequestUsage } from '../../messages/usage.js';
+import { endWithError } from '../error-endings.js';
 import type { ResponseBuilder } from '../response-builder.js';
 import { WireError } from '../wire-format.js';
 
@@ -62,12 +63,6 @@ const FINISH_REASONS = new Map<string, FinishReason>([
 ]);
 const FAILED = new Set(['error', 'network_error', 'insufficient_system_resource']);
 
-/** The errors that are the model's doing: Groq's check of a call, and Azure's content filter. */
-const ERROR_ENDINGS = new Map<unknown, FinishReason>([
-  ['tool_use_failed', 'invalid-tool-call'],
-  ['content_filter', 'content-filter'],
-]);
-
 /** Reads a whole completion, or the chunks of a stream. */
 export class ChatReplyReader {
   readonly #details: Detail[] = [];
@@ -85,7 +80,7 @@ export class ChatReplyReader {
     const { reply } = this;
     const choice = body.choices?.[0];
     const error = body.error ?? choice?.error;
-    if (error && !this.endsWith(error))
+    if (error && !endWithError(reply, error))
       throw new WireError('model-bad-response', `the provider sent an error: ${JSON.stringify(error)}`);
     if (choice && !choice.index) {
       const content = choice.delta ?? choice.message;
@@ -97,13 +92,6 @@ export class ChatReplyReader {
     }
     const usage = body.usage ?? body.x_groq?.usage;
     if (usage && (usage.prompt_tokens ?? usage.completion_tokens) !== undefined) reply.usage(usageOf(usage));
-  }
-
-  /** Ends the response, if this error is one that the retry loop should judge. */
-  endsWith(error: unknown): boolean {
-    const ending = isRecord(error) && ERROR_ENDINGS.get(error.code);
-    if (ending) Object.assign(this.reply, { finishReason: ending, finishDetail: String(error.message) });
-    return Boolean(ending);
   }
 
   #content(message: ChatContent, whole: boolean): void {
