@@ -34,7 +34,8 @@ export function prepareOutput(
   }
   if (!profile.nativeOutput) {
     const fix = 'Use toolOutput() or promptedOutput(), or set profile.nativeOutput if the model has it after all.';
-    throw new UserError('invalid-option', `${modelId} does not support nativeOutput(). ${fix}`);
+    const along = tools.length > 0 ? ' together with tools' : '';
+    throw new UserError('invalid-option', `${modelId} does not support nativeOutput()${along}. ${fix}`);
   }
   return { tools: functions, requireTool: false, format: translate(output.schema), instructions };
 }
