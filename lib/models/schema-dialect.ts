@@ -11,7 +11,7 @@ export interface SchemaDialect {
     /** Whether every property must be required. An optional one is then sent as nullable. */
     readonly requiresAll: boolean;
     /** Whether the provider can enforce a schema of this size and kind. */
-    accepts(measures: SchemaMeasures): boolean;
+    accepts(measures: SchemaMeasures, schema: JsonSchema): boolean;
   };
 }
 
@@ -60,7 +60,7 @@ export function translateSchema(schema: JsonSchema, dialect: SchemaDialect): Wir
   const known = translations.get(dialect)!;
   if (!known.has(schema)) {
     const measures = { properties: 0, enumValues: 0, depth: 0 };
-    const strict = Boolean(dialect.strict && isClosed(schema, measures, 0) && dialect.strict.accepts(measures));
+    const strict = Boolean(dialect.strict && isClosed(schema, measures, 0) && dialect.strict.accepts(measures, schema));
     // A dialect with a strict mode restricts keywords only in that mode.
     known.set(schema, { schema: rewrite(schema, dialect.strict && !strict ? PLAIN_DIALECT : dialect), strict });
   }
