@@ -9,15 +9,33 @@ export { OutputValidator } from './agent/output-validator.decorator.js';
 export { PerRun } from './agent/per-run.decorator.js';
 export { Instructions, SystemPrompt } from './agent/prompt.decorators.js';
 export { Tool, type ToolOptions } from './agent/tool.decorator.js';
+export { Toolset } from './agent/toolset.decorator.js';
+
+export { EscalateOnOutputRetry, type EscalationLevel } from './capabilities/escalate-on-output-retry.js';
+export { RewriteHistory, TrimHistory } from './capabilities/history.js';
+export { Instrumentation, instrumentModel } from './capabilities/instrumentation.js';
+export { SubAgents } from './capabilities/sub-agents.js';
+export type { InstrumentationOptions } from './capabilities/telemetry.js';
 
 export type { AgentSource, AnyAgent } from './context/agent-type.js';
-export { token, type Token } from './context/resolver.js';
+export type { ApprovalHandler, Decision, Resumption, ToolOutcome } from './context/approval.js';
+export type {
+  Capability,
+  CapabilityContext,
+  CapabilitySource,
+  ModelCall,
+  OutputCandidate,
+} from './context/capability.js';
+export type { FunctionTool } from './context/function-tool.js';
+export { type Resolver, token, type Token } from './context/resolver.js';
 export { RunContext, type WithRunContext } from './context/run-context.js';
-export type { RunEvent } from './context/run-event.js';
-export type { Limits, Retries, RunOptions } from './context/run-options.js';
+export type { Notice, RunEvent } from './context/run-event.js';
+export type { DelegateOptions, Limits, ResumeOptions, Retries, RunOptions } from './context/run-options.js';
 export type { RunResult } from './context/run-result.js';
+export type { ConversationRecord, PausedRecord, PausedRun, Store } from './context/store.js';
+export type { OpenToolset, ToolProvider, ToolsetSource } from './context/toolset.js';
 
-export { ModelRetry, ToolFailed } from './errors/signals.js';
+export { CallDeferred, ModelRetry, ToolFailed } from './errors/signals.js';
 export { TypeboundError, UserError } from './errors/typebound-error.js';
 
 export { End, Graph, type GraphNode, type GraphStep } from './graph/graph.js';
@@ -33,11 +51,14 @@ export {
   RetriesExhausted,
   RunCancelled,
   RunError,
+  RunPaused,
+  StoreError,
+  type PendingCall,
   ToolError,
   UnexpectedModelBehavior,
   UsageLimitExceeded,
 } from './messages/run-errors.js';
-export type { RequestUsage, Usage } from './messages/usage.js';
+export type { ModelUsage, RequestUsage, Usage } from './messages/usage.js';
 
 export type { Model, ModelRequest, ModelSource, OutputRequest, ResponseDelta, ToolDefinition } from './models/model.js';
 export { FallbackModel, type FallbackOptions } from './models/fallback-model.js';
@@ -66,9 +87,14 @@ export type { AgentRun } from './run/agent-run.js';
 export { agentGraph, CallToolsNode, ModelRequestNode, type RunNode, UserPromptNode } from './run/loop/nodes.js';
 export type { RunStream } from './run/run-stream.js';
 export { Runner, type RunnerOptions } from './run/runner.js';
+export { MemoryStore } from './run/stored/memory-store.js';
 
 export { Describe } from './schema/describe.decorator.js';
 export { type DeclaredTypes, declareTypes } from './schema/dto/declared-types.js';
 export type { DeepPartial } from './schema/partial/partial-value.js';
 export { type Infer, listOf, type SchemaSource } from './schema/schema-source.js';
 export type { JsonSchema } from './schema/shape.js';
+export type { Validated } from './schema/validation/validate.js';
+
+export { functionTool, type FunctionToolOptions } from './tools/function-tool.js';
+export { filterTools, prefixTools, requireApproval } from './tools/toolset-wrappers.js';

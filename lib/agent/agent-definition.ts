@@ -19,6 +19,7 @@ export interface AgentDefinition {
   /** With the ancestors' merged in. */
   readonly options: AgentOptions;
   readonly output: OutputPlan;
+  readonly outputTools: readonly Pick<ToolMethod, 'definition' | 'source'>[];
   readonly tools: readonly ToolMethod[];
   /** Method names. */
   readonly validators: readonly string[];
@@ -68,10 +69,8 @@ function scan(type: Class): AgentDefinition {
     .reduce((parent, own) => inherit(`@Agent on ${type.name}`, parent, own), {});
   const output = planOutput(options.output ?? String, `The output of ${type.name}`);
   const tools = scanTools(type);
-  assertUniqueNames([
-    ...output.request.tools.map((definition) => ({ definition, source: `${type.name}'s output` })),
-    ...tools,
-  ]);
+  const outputTools = output.request.tools.map((definition) => ({ definition, source: `${type.name}'s output` }));
+  assertUniqueNames([...outputTools, ...tools]);
   const methods = (kind: MemberKind) => membersOf(type).flatMap((member) => (member.kind === kind ? [member.key] : []));
   const shapes = new Set<Shape>(
     [...tools, ...output.tools.values(), ...(output.json ? [output.json] : [])].map(({ shape }) => shape),
@@ -82,6 +81,7 @@ function scan(type: Class): AgentDefinition {
     name: options.name ?? type.name,
     options,
     output,
+    outputTools,
     tools,
     validators: methods('OutputValidator'),
     instructions: methods('Instructions'),
@@ -106,6 +106,8 @@ function inherit(where: string, parent: AgentOptions, own: AgentOptions): AgentO
   }
   return {
     ...mergeOptions(parent, own),
+    toolsets: [...(parent.toolsets ?? []), ...(own.toolsets ?? [])],
+    capabilities: [...(parent.capabilities ?? []), ...(own.capabilities ?? [])],
     settings: mergeOptions(parent.settings, own.settings),
     limits: mergeOptions(parent.limits, own.limits),
     retries: mergeOptions(expandRetries(parent.retries), expandRetries(own.retries)),

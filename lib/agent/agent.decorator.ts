@@ -14,7 +14,7 @@ import { Slot } from './records.js';
 export type EndStrategy = 'early' | 'graceful' | 'exhaustive';
 
 /** The options of {@link Agent}. */
-export interface AgentOptions<Deps = unknown, Spec = OutputSpec> extends SharedOptions {
+export interface AgentOptions<Deps = unknown, Spec = OutputSpec> extends SharedOptions<NoInfer<Deps>> {
   /** Default: the name of the class. */
   readonly name?: string;
   readonly description?: string;

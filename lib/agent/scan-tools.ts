@@ -1,4 +1,4 @@
-import type { FunctionTool } from '../context/function-tool.js';
+import { type FunctionTool, TOOL_POLICY } from '../context/function-tool.js';
 import { checkOptions, type Expectations, must } from '../errors/check-options.js';
 import type { Class } from '../schema/shape.js';
 import { defineTool } from '../tools/tool-definition.js';
@@ -15,30 +15,31 @@ const TOOL_OPTIONS: Expectations<ToolOptions> = {
   name: must.string,
   description: must.string,
   args: must.anything,
-  retries: must.count,
-  timeoutMs: must.duration,
-  sequential: must.boolean,
+  ...TOOL_POLICY,
 };
 
-/** The `@Tool` methods of a class. */
-export function scanTools(type: Class): ToolMethod[] {
+const scanned = new WeakMap<Class, readonly ToolMethod[]>();
+
+/** The `@Tool` methods of a class, read once. */
+export function scanTools(type: Class): readonly ToolMethod[] {
+  if (!scanned.has(type)) scanned.set(type, scan(type));
+  return scanned.get(type)!;
+}
+
+function scan(type: Class): ToolMethod[] {
   return membersOf(type)
     .filter((member) => member.kind === 'Tool')
     .map((member) => {
       const source = `${member.prototype.constructor.name}.${member.key}`;
       const options: ToolOptions = member.options;
       checkOptions(`@Tool on ${source}`, options, TOOL_OPTIONS);
-      const { name = member.key, description, retries, timeoutMs, sequential } = options;
+      const { name = member.key, description, args: _, ...policy } = options;
       const signature = toolSignature(member, source);
       const { shape } = signature;
       const definition = defineTool(source, name, description ?? signature.description, shape);
+      const tool = { ...policy, definition, source, shape };
       const bind = (instance: object): FunctionTool => ({
-        definition,
-        source,
-        shape,
-        retries,
-        timeoutMs,
-        sequential,
+        ...tool,
         execute: (args, ctx) => invoke(instance, member.key, signature.arrange(args, ctx)),
       });
       return { definition, source, shape, bind };

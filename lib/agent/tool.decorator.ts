@@ -5,7 +5,10 @@ import type { Infer, SchemaSource } from '../schema/schema-source.js';
 import { recordMember } from './records.js';
 
 /** The options of {@link Tool}. */
-export interface ToolOptions<Args = SchemaSource | undefined> extends ToolPolicy {
+export interface ToolOptions<Args = SchemaSource | undefined, Value = unknown, Deps = unknown> extends ToolPolicy<
+  Value,
+  Deps
+> {
   /** Default: the name of the method. */
   readonly name?: string;
   readonly description?: string;
@@ -31,6 +34,19 @@ type Checked<F extends Method, Args, Deps> = [Args] extends [undefined]
     ? unknown
     : { error: "With `args`, the method must take (args, ctx) of that type and the agent's deps" };
 
+/** A lone DTO parameter is what `requiresApproval` is given. With `@Arg` parameters it gets them by name. */
+type Inputs<F extends Method> = Exclude<Parameters<F>[number], RunContext | undefined>;
+
+type CheckedPolicy<F extends Method, Value, Wanted, Deps> = [Deps] extends [Wanted]
+  ? [Inputs<F>] extends [Value]
+    ? unknown
+    : [Inputs<F>] extends [object]
+      ? Extract<Inputs<F>, readonly unknown[] | Date> extends never
+        ? { error: "The arguments of requiresApproval do not match the method's" }
+        : unknown
+      : unknown
+  : { error: "The RunContext of requiresApproval or prepare does not match the agent's deps" };
+
 /**
  * Offers a method to the model. Its parameters are one DTO, `@Arg` parameters or none, with a `RunContext` anywhere.
  *
@@ -40,12 +56,13 @@ type Checked<F extends Method, Args, Deps> = [Args] extends [undefined]
  *   return ctx.deps.reviews.recent(query.product);
  * }
  */
-export function Tool<const Args extends SchemaSource | undefined = undefined>(
-  options: string | ToolOptions<Args> = {},
+export function Tool<const Args extends SchemaSource | undefined = undefined, Value = Infer<Args>, Deps = unknown>(
+  options: string | ToolOptions<Args, Value, Deps> = {},
 ): <Target extends object, F extends Method>(
   target: Target,
   key: string,
-  descriptor: TypedPropertyDescriptor<F> & NoInfer<Checked<F, Args, DepsOf<Target>>>,
+  descriptor: TypedPropertyDescriptor<F> &
+    NoInfer<Checked<F, Args, DepsOf<Target>> & CheckedPolicy<F, Value, Deps, DepsOf<Target>>>,
 ) => void {
   return recordMember('Tool', typeof options === 'string' ? { description: options } : options);
 }

@@ -1,16 +1,32 @@
+import { either, type Expectations, must } from '../errors/check-options.js';
 import type { ToolDefinition } from '../models/model.js';
 import type { Shape } from '../schema/shape.js';
 import type { RunContext } from './run-context.js';
 
 /** How calls to a tool are run. */
-export interface ToolPolicy {
+export interface ToolPolicy<Args = unknown, Deps = unknown> {
   /** How many steps in a row its calls may fail. The default is the agent's `retries`. */
   readonly retries?: number;
   /** After this long, `ctx.signal` aborts and the model is told; that costs a retry. */
   readonly timeoutMs?: number;
   /** Runs alone: earlier calls of the response finish first, and later ones wait. */
   readonly sequential?: boolean;
+  /** Whether a call waits for a person's decision: always, or by its validated arguments. */
+  readonly requiresApproval?: boolean | ((args: Args, ctx: RunContext<Deps>) => boolean | Promise<boolean>);
+  /** Runs before each request. It returns the definition, edited or not, or nothing to hide the tool. */
+  readonly prepare?: (ctx: RunContext<Deps>, definition: ToolDefinition) => Prepared | Promise<Prepared>;
 }
+
+type Prepared = ToolDefinition | undefined | null;
+
+/** What each option of a policy must be. */
+export const TOOL_POLICY: Expectations<ToolPolicy> = {
+  retries: must.count,
+  timeoutMs: must.duration,
+  sequential: must.boolean,
+  requiresApproval: either(must.boolean, must.function),
+  prepare: must.function,
+};
 
 /** A tool that is ready to be offered and called. */
 export interface FunctionTool extends ToolPolicy {

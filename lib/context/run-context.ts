@@ -1,11 +1,25 @@
 import { brand } from '../errors/brand.js';
 import type { Message } from '../messages/message.js';
+import type { Prompt } from '../messages/prompt.js';
 import type { Usage } from '../messages/usage.js';
+import type { AgentSource } from './agent-type.js';
+import type { DelegateOptions } from './run-options.js';
+import type { RunResult } from './run-result.js';
 
 /** The data of a {@link RunContext}. */
 export type RunContextFields<Deps> = Pick<
   RunContext<Deps>,
-  'deps' | 'usage' | 'messages' | 'retry' | 'maxRetries' | 'runId' | 'step' | 'signal' | 'toolName' | 'toolCallId'
+  | 'deps'
+  | 'usage'
+  | 'messages'
+  | 'retry'
+  | 'maxRetries'
+  | 'runId'
+  | 'step'
+  | 'signal'
+  | 'toolName'
+  | 'toolCallId'
+  | 'delegate'
 >;
 
 /** What tools, validators and instructions know of their run. It is a class so that a parameter is found by type. */
@@ -29,6 +43,12 @@ export class RunContext<out Deps = unknown> {
   readonly signal: AbortSignal;
   readonly toolName?: string;
   readonly toolCallId?: string;
+  /** Runs another agent, with a history of its own. Its usage counts against this run's limits. */
+  readonly delegate: <D, Output>(
+    agent: AgentSource<D, Output>,
+    prompt: Prompt,
+    options?: DelegateOptions<NoInfer<D>>,
+  ) => Promise<RunResult<Output>>;
 
   constructor(fields: RunContextFields<Deps>) {
     this.deps = fields.deps;
@@ -41,6 +61,7 @@ export class RunContext<out Deps = unknown> {
     this.signal = fields.signal;
     this.toolName = fields.toolName;
     this.toolCallId = fields.toolCallId;
+    this.delegate = fields.delegate;
   }
 }
 

@@ -3,6 +3,13 @@ import type { ToolAnswer } from '../messages/tool-answers.js';
 import type { ResponseDelta } from '../models/model.js';
 import type { RunResult } from './run-result.js';
 
+/** What a capability tells of the run, such as `escalate_on_output_retry`. */
+export interface Notice {
+  readonly kind: 'notice';
+  readonly name: string;
+  readonly attributes: Readonly<Record<string, string | number | boolean>>;
+}
+
 /** Something that happens during a run. */
 export type ProgressEvent =
   | { readonly kind: 'request-start'; readonly step: number }
@@ -11,7 +18,16 @@ export type ProgressEvent =
   | ToolCallPart
   | { readonly kind: 'tool-result'; readonly id: string; readonly name: string; readonly result: ToolAnswer }
   /** The answer that was streamed is void: drop what was shown of it. */
-  | { readonly kind: 'output-rejected'; readonly feedback: string };
+  | { readonly kind: 'output-rejected'; readonly feedback: string }
+  | Notice
+  /** An event of a run that this one delegated to. */
+  | {
+      readonly kind: 'delegate';
+      readonly agent: string;
+      readonly runId: string;
+      readonly toolCallId?: string;
+      readonly event: ProgressEvent;
+    };
 
 /** An event of a streamed run. `result` comes last. */
 export type RunEvent<Output = unknown> =

@@ -1,8 +1,11 @@
-import { checkOptions, either, type Expectations, must } from '../errors/check-options.js';
+import { checkOptions, either, type Expectation, type Expectations, must } from '../errors/check-options.js';
 import type { Message } from '../messages/message.js';
 import type { ModelSource } from '../models/model.js';
 import { mustBeModel } from '../models/resolve-model.js';
 import { checkSettings, type ModelSettings } from '../models/settings.js';
+import type { ApprovalHandler } from './approval.js';
+import type { CapabilitySource } from './capability.js';
+import type { ToolsetSource } from './toolset.js';
 
 /** Bounds on what a run may use. `Infinity` lifts one. */
 export interface Limits {
@@ -15,23 +18,29 @@ export interface Limits {
   readonly totalTokens?: number;
   /** Refused for a model whose price is unknown. */
   readonly costUsd?: number;
+  /** How many levels of delegates may run under this run. Default 5. */
+  readonly delegationDepth?: number;
 }
 
 /** How many failures are forgiven: one number for both, or each. The default is 1. */
 export type Retries = number | { readonly tools?: number; readonly output?: number };
 
 /** The options that an agent and a run both have. The run's win, key by key. */
-export interface SharedOptions {
+export interface SharedOptions<Deps = unknown> {
   readonly model?: ModelSource;
   /** Sent with every request, and not kept in the history. A run's are added to the agent's. */
   readonly instructions?: string;
   readonly settings?: ModelSettings;
   readonly limits?: Limits;
   readonly retries?: Retries;
+  /** More tools. A run's are added to the agent's. */
+  readonly toolsets?: readonly ToolsetSource<Deps>[];
+  /** A run's are added to the agent's. */
+  readonly capabilities?: readonly CapabilitySource<Deps>[];
 }
 
 /** The options of one run. */
-export interface RunOptions<Deps = unknown> extends SharedOptions {
+export interface RunOptions<Deps = unknown> extends SharedOptions<Deps> {
   /** Ready-made deps, which bypass the container. */
   readonly deps?: Deps;
   /** The values of the `@PerRun()` fields of the deps class. */
@@ -40,12 +49,30 @@ export interface RunOptions<Deps = unknown> extends SharedOptions {
   readonly history?: readonly Message[];
   /** Cancels the run: its request, and each tool through `ctx.signal`. */
   readonly signal?: AbortSignal;
+  /** Loads the history from the runner's store, and appends this run's messages to it. */
+  readonly conversationId?: string;
+  /** Whose conversation or paused run this is. It then opens only for the same owner. */
+  readonly owner?: string;
+  /** Settles calls that require approval inline, so that the run need not pause. */
+  readonly onApproval?: ApprovalHandler<Deps>;
 }
+
+/** The options of a resume. The history, limits, retries and instructions come from the store; pass the rest again. */
+export type ResumeOptions<Deps = unknown> = Omit<RunOptions<Deps>, 'history' | 'conversationId'>;
+
+/** The options of a delegate. It has its parent's signal, `perRun` values and `onApproval`. */
+export type DelegateOptions<Deps = unknown> = Omit<RunOptions<Deps>, 'conversationId' | 'owner' | 'signal'>;
+
+const mustListObjects: Expectation = [
+  'a list of classes and instances (an import cycle can leave a class undefined)',
+  (value) => Array.isArray(value) && value.every((item) => typeof item === 'function' || must.object[1](item)),
+];
 
 const mustBeLimit = either(must.count, ['Infinity', (value) => value === Infinity]);
 const LIMITS: Expectations<Limits> = {
   requests: mustBeLimit,
   toolCalls: mustBeLimit,
+  delegationDepth: mustBeLimit,
   inputTokens: mustBeLimit,
   outputTokens: mustBeLimit,
   totalTokens: mustBeLimit,
@@ -59,10 +86,15 @@ export const SHARED_OPTIONS: Expectations<SharedOptions> = {
   settings: must.object,
   limits: must.object,
   retries: either(must.count, must.object),
+  toolsets: mustListObjects,
+  capabilities: mustListObjects,
 };
 
 /** Checks the options that are objects themselves. */
-export function checkNestedOptions(where: string, { settings, limits, retries }: SharedOptions): void {
+export function checkNestedOptions(
+  where: string,
+  { settings, limits, retries }: Pick<SharedOptions, 'settings' | 'limits' | 'retries'>,
+): void {
   checkSettings(where, settings);
   if (limits) checkOptions(`${where} limits`, limits, LIMITS);
   if (typeof retries === 'object') checkOptions(`${where} retries`, retries, { tools: must.count, output: must.count });

@@ -21,3 +21,15 @@ export class ToolFailed extends Error {
     super(message);
   }
 }
+
+/** Throw it from a tool to hand the call to an outside system. The run pauses until `results` brings the answer. */
+export class CallDeferred extends Error {
+  static {
+    brandError(this, 'CallDeferred');
+  }
+
+  /** `metadata`, such as a job id, is listed with the pending call and never goes to the model. */
+  constructor(readonly metadata?: unknown) {
+    super('The call was deferred.');
+  }
+}

@@ -25,6 +25,9 @@ export type UserErrorCode =
   | 'invalid-history'
   | 'unenforceable-limit'
   | 'unsupported-file'
+  | 'invalid-resume'
+  | 'resume-conflict'
+  | 'not-found'
   | 'missing-package'
   | 'missing-api-key'
   | 'model-requests-forbidden';

@@ -1,5 +1,6 @@
 import { brandError } from '../errors/brand.js';
 import { messageOf, TypeboundError } from '../errors/typebound-error.js';
+import type { Json } from './json.js';
 import type { Message } from './message.js';
 import { emptyUsage, type Usage } from './usage.js';
 
@@ -128,5 +129,47 @@ export class RunCancelled extends RunError {
 
   constructor(cause?: unknown) {
     super('run-cancelled', 'The run was cancelled.', { cause });
+  }
+}
+
+/** A call that a paused run waits for. */
+export interface PendingCall {
+  readonly id: string;
+  readonly name: string;
+  /** As the model wrote them. They have passed validation. */
+  readonly args: Readonly<Record<string, Json>>;
+  /** Whether it belongs in the `approvals` or in the `results` of a resume. */
+  readonly needs: 'approval' | 'result';
+  /** What the tool gave to `CallDeferred`. */
+  readonly metadata?: Json;
+  /** What was wrong with the edited arguments of an earlier approval. */
+  readonly problem?: string;
+}
+
+/** The run waits for approvals or outside results. It is in the store, and `runner.resume` continues it. */
+export class RunPaused extends RunError {
+  static {
+    brandError(this, 'RunPaused');
+  }
+
+  constructor(
+    readonly id: string,
+    readonly pending: readonly PendingCall[],
+  ) {
+    super(
+      'run-paused',
+      `The run ${id} is paused on: ${pending.map((call) => call.name).join(', ')}. Continue it with runner.resume().`,
+    );
+  }
+}
+
+/** The runner's store failed. The exception is the `cause`. */
+export class StoreError extends RunError {
+  static {
+    brandError(this, 'StoreError');
+  }
+
+  constructor(cause: unknown) {
+    super('store-error', `The store failed: ${messageOf(cause)}`, { cause });
   }
 }

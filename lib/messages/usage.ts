@@ -10,11 +10,9 @@ export interface RequestUsage {
   readonly costUsd?: number;
 }
 
-/** What a run has used. */
-export interface Usage {
+/** What some requests have used. */
+export interface ModelUsage {
   requests: number;
-  /** Calls of function tools that returned a result. */
-  toolCalls: number;
   inputTokens: number;
   outputTokens: number;
   totalTokens: number;
@@ -25,22 +23,36 @@ export interface Usage {
   costUsd?: number;
 }
 
-/** The usage of a run that has not begun. */
-export function emptyUsage(): Usage {
-  return {
-    requests: 0,
-    toolCalls: 0,
-    inputTokens: 0,
-    outputTokens: 0,
-    totalTokens: 0,
-    cacheReadTokens: 0,
-    cacheWriteTokens: 0,
-    reasoningTokens: 0,
-  };
+/** What a run has used, with its delegates. */
+export interface Usage extends ModelUsage {
+  /** Calls of function tools that returned a result. */
+  toolCalls: number;
+  /** By `provider:name`. */
+  byModel: Record<string, ModelUsage>;
 }
 
-/** Counts one request into a total. */
-export function addRequest(total: Usage, request: RequestUsage = {}): void {
+const noRequests = (): ModelUsage => ({
+  requests: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  totalTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  reasoningTokens: 0,
+});
+
+/** The usage of a run that has not begun. */
+export function emptyUsage(): Usage {
+  return { ...noRequests(), toolCalls: 0, byModel: {} };
+}
+
+/** Counts one request into a run's usage. `model` is unknown for a response that was cut off. */
+export function addRequest(total: Usage, request: RequestUsage = {}, model?: string): void {
+  add(total, request);
+  if (model !== undefined) add((total.byModel[model] ??= noRequests()), request);
+}
+
+function add(total: ModelUsage, request: RequestUsage): void {
   const before = total.requests === 0 ? 0 : total.costUsd;
   if (before !== undefined && request.costUsd !== undefined) total.costUsd = before + request.costUsd;
   else if (total.costUsd !== undefined) delete total.costUsd;

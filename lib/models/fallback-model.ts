@@ -26,7 +26,7 @@ export class FallbackModel implements Model {
 
   constructor(models: readonly ModelSource[], options: FallbackOptions = {}) {
     checkOptions('new FallbackModel()', options, { fallbackOn: must.function });
-    if (!must.list[1](models) || models.length === 0 || !models.every(mustBeModel[1])) {
+    if (!must.list[1](models) || models.length === 0 || !models.every((model) => mustBeModel[1](model))) {
       throw new UserError('invalid-option', `new FallbackModel() takes a list of one or more, each ${mustBeModel[0]}.`);
     }
     this.#models = models.map((model) => resolveModel(model));

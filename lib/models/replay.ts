@@ -46,7 +46,8 @@ export function systemText({
   for (const { parts } of messages)
     for (const part of parts) if (part.kind === 'system-prompt') texts.push(part.content);
   if (instructions) texts.push(instructions);
-  return texts.join('\n\n');
+  // Two runs that began a conversation at once have each added the same prompt.
+  return [...new Set(texts)].join('\n\n');
 }
 
 /** A file as a URL: its own, or one that holds its bytes. */

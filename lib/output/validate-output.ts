@@ -1,14 +1,12 @@
+import type { OutputCandidate } from '../context/capability.js';
 import type { RunContext } from '../context/run-context.js';
 import { ModelRetry } from '../errors/signals.js';
-import type { ToolCallPart } from '../messages/message.js';
+import { TypeboundError } from '../errors/typebound-error.js';
 import { CallbackError } from '../messages/run-errors.js';
 import { BUILT_INS_ONLY, type ValidationScope } from '../schema/validation/check-constraints.js';
 import { parseModelJson } from '../schema/validation/parse-json.js';
 import { validate, type Validated, validateJson } from '../schema/validation/validate.js';
 import type { OutputForm, OutputPlan } from './output-plan.js';
-
-/** What may be the output: a call to an output tool, or the text of a response. */
-export type OutputCandidate = ToolCallPart | { readonly kind: 'text'; readonly text: string };
 
 /** An `@OutputValidator()` method of the run's agent. */
 export interface OutputValidatorCall {
@@ -27,7 +25,7 @@ export async function validateOutput(
 ): Promise<Validated> {
   let where = 'Reading the output';
   try {
-    let result = await read(plan, candidate, scope);
+    let result = await readCandidate(plan, candidate, scope);
     for (const validator of validators) {
       if (!result.ok) break;
       where = validator.source;
@@ -44,7 +42,7 @@ export async function validateOutput(
     return result;
   } catch (error) {
     if (error instanceof ModelRetry) return { ok: false, feedback: error.message };
-    throw new CallbackError(where, error);
+    throw error instanceof TypeboundError ? error : new CallbackError(where, error);
   }
 }
 
@@ -59,13 +57,18 @@ export function howToAnswer({ request }: OutputPlan): string {
     : `To answer, ${json}.`;
 }
 
-async function read(plan: OutputPlan, candidate: OutputCandidate, scope: Scope): Promise<Validated> {
+/** Reads a candidate by its schema alone. */
+export async function readCandidate(
+  plan: OutputPlan,
+  candidate: OutputCandidate,
+  scope: ValidationScope,
+): Promise<Validated> {
   if (candidate.kind === 'tool-call') {
     const form = plan.tools.get(candidate.name)!;
     return unwrap(form, await validateJson(form.shape, candidate.args, scope));
   }
   const { text } = candidate;
-  if (plan.convertText) return { ok: true, value: await plan.convertText(text, scope.runContext) };
+  if (plan.convertText) return { ok: true, value: await plan.convertText(text, scope.runContext as RunContext) };
   if (plan.request.allowText) return { ok: true, value: text };
   const prose = 'Plain text is not an answer.';
   if (!plan.json) return { ok: false, feedback: `${prose} ${howToAnswer(plan)}` };

@@ -2,7 +2,7 @@ import type { RunResult } from '../context/run-result.js';
 import { End } from '../graph/graph.js';
 import type { Message } from '../messages/message.js';
 import { emptyUsage, type Usage } from '../messages/usage.js';
-import { executeRun, type RunInput } from './execute-run.js';
+import type { StartRun } from './execute-run.js';
 import type { RunNode } from './loop/nodes.js';
 import type { RunState } from './loop/run-state.js';
 
@@ -14,8 +14,8 @@ export class AgentRun<Output> implements AsyncIterable<RunNode<Output>> {
   readonly #nodes: AsyncGenerator<RunNode<Output>, void>;
 
   /** @internal */
-  constructor(input: RunInput) {
-    this.#nodes = this.#step(input);
+  constructor(start: StartRun<Output>) {
+    this.#nodes = this.#step(start);
   }
 
   /** What the run has used so far. */
@@ -25,7 +25,7 @@ export class AgentRun<Output> implements AsyncIterable<RunNode<Output>> {
 
   /** The history so far. */
   get messages(): readonly Message[] {
-    return this.#state?.messages ?? [];
+    return this.result?.messages ?? this.#state?.messages ?? [];
   }
 
   /** Yields each node before it runs, and the `End` last. */
@@ -33,21 +33,21 @@ export class AgentRun<Output> implements AsyncIterable<RunNode<Output>> {
     return this.#nodes;
   }
 
-  async *#step(input: RunInput): AsyncGenerator<RunNode<Output>, void> {
+  async *#step(start: StartRun<Output>): AsyncGenerator<RunNode<Output>, void> {
     const controller = new AbortController();
     let offer!: (node: RunNode<Output>) => void;
     let proceed!: () => void;
     const nextOffer = () => new Promise<RunNode<Output>>((resolve) => (offer = resolve));
     let offered = nextOffer();
-    const ended = executeRun(input, {
-      signal: controller.signal,
+    const ended = start({
+      signals: [controller.signal],
       onNode: (node, state) => {
         this.#state = state;
         if (node instanceof End) return;
         offer(node);
         return new Promise<void>((resolve) => (proceed = resolve));
       },
-    }).then((result) => new End((this.result = result as RunResult<Output>).output));
+    }).then((result) => new End((this.result = result).output));
     try {
       for (;;) {
         const node = await Promise.race([ended, offered]);

@@ -1,75 +1,106 @@
 import { randomUUID } from 'node:crypto';
 import { definitionOf } from '../agent/agent-definition.js';
 import type { AnyAgent } from '../context/agent-type.js';
+import type { Resumption } from '../context/approval.js';
 import type { RunOptions } from '../context/run-options.js';
 import type { RunResult } from '../context/run-result.js';
-import { checkMessages } from '../messages/check-messages.js';
-import { type Prompt, promptParts } from '../messages/prompt.js';
-import { repairHistory } from '../messages/repair-history.js';
-import { RunCancelled, RunError } from '../messages/run-errors.js';
-import { onAbort, untilAborted } from '../models/abort.js';
-import { LocalDriver, type RunSession } from './local-driver.js';
-import { Budget } from './loop/budget.js';
-import { agentGraph, type RunNode, UserPromptNode } from './loop/nodes.js';
-import { closedHistory, initialState, type RunState } from './loop/run-state.js';
-import { resolveDeps } from './resolve-deps.js';
-import { checkRunOptions, type RunHost, rulesOf } from './run-setup.js';
+import { UserError } from '../errors/typebound-error.js';
+import type { Prompt } from '../messages/prompt.js';
+import { RunError, RunPaused } from '../messages/run-errors.js';
+import { driveRun, type Observer } from './drive-run.js';
+import type { RunPlan } from './run-session.js';
+import { checkRunOptions, newState, type RunHost } from './run-setup.js';
+import { loadConversation, saveTurn } from './stored/conversation.js';
+import { Lease } from './stored/lease.js';
+import { pausedRecord } from './stored/paused-record.js';
+import { guardStore } from './stored/guard-store.js';
 
-/** A request to run an agent. */
+/** A request to run an agent: from a prompt, or from where it paused. */
 export interface RunInput {
   readonly host: RunHost;
   readonly agent: AnyAgent;
-  readonly prompt: Prompt | undefined;
+  readonly start:
+    { readonly prompt: Prompt | undefined } | { readonly pausedId: string; readonly resumption: Resumption };
   readonly options: RunOptions;
 }
 
 /** How `iter` and `stream` follow a run. */
-export interface RunWatcher {
-  /** Cancels the run, as the caller's own signal does. */
-  readonly signal?: AbortSignal;
-  /** Awaited before each node runs. */
-  readonly onNode?: (node: RunNode<unknown>, state: RunState) => unknown;
-  readonly onEvent?: RunSession['emit'];
+export interface RunWatcher extends Observer {
+  readonly emit?: RunPlan['emit'];
 }
 
-/** Runs an agent in this process, from its options to its result or its typed error. */
-export async function executeRun(input: RunInput, watcher: RunWatcher = {}): Promise<RunResult<unknown>> {
-  const { host, agent, prompt, options } = input;
+/** Begins a run that has been asked for. */
+export type StartRun<Output> = (watcher: RunWatcher) => Promise<RunResult<Output>>;
+
+/** Runs an agent, with its conversation and its pauses kept in the store. */
+export async function executeRun(
+  { host, agent, start, options }: RunInput,
+  watcher: RunWatcher = {},
+): Promise<RunResult<unknown>> {
   const definition = definitionOf(agent);
-  checkRunOptions(options);
-  const history = options.history ? repairHistory(checkMessages(options.history, 'history')) : [];
-  const parts = prompt === undefined && history.at(-1)?.kind === 'request' ? [] : promptParts(prompt);
-  const state = initialState(randomUUID(), rulesOf(host, definition, options), history);
-  const budget = new Budget(state);
+  checkRunOptions(options, 'prompt' in start ? 'run' : 'resume');
+  const { store } = host;
+  const { owner } = options;
+  const lease =
+    'prompt' in start ? undefined : await Lease.claim(host, definition, start.pausedId, start.resumption, options);
+  const conversationId = lease ? lease.run.conversationId : options.conversationId;
+  const stored =
+    !lease && conversationId !== undefined
+      ? { history: await loadConversation(store, conversationId, owner) }
+      : undefined;
+  const state =
+    'prompt' in start
+      ? newState(randomUUID(), host, definition, stored ? { ...options, ...stored } : options, start.prompt)
+      : lease!.run.state;
 
-  const controller = new AbortController();
-  const { signal } = controller;
-  const unwatch = [options.signal, watcher.signal].map((outer) =>
-    onAbort(outer, () => controller.abort(outer?.reason)),
-  );
-
-  const drive = async (): Promise<unknown> => {
-    if (signal.aborted) throw new RunCancelled(signal.reason);
-    for (const schema of definition.rawSchemas) await schema.compile();
-    const instance = typeof agent === 'function' ? await host.resolver.resolve(agent) : agent;
-    const deps = await resolveDeps(definition, options, host.resolver);
-    const { onNode, onEvent: emit } = watcher;
-    const driver = new LocalDriver({ host, definition, options, agent: instance, deps, signal, budget, emit }, state);
-    const visit = onNode && ((node: unknown) => onNode(node as RunNode<unknown>, state));
-    return agentGraph.run(new UserPromptNode(parts), { state, driver, budget, emit }, visit);
+  const plan = {
+    host,
+    agent,
+    definition,
+    options,
+    state,
+    canPause: store !== undefined,
+    emit: watcher.emit,
+    save: lease?.save,
   };
-
+  let result: RunResult<unknown>;
   try {
-    // Work that ignores the signal cannot hold the run. It stops at its next effect, and sees only the old state.
-    const output = await untilAborted(signal, drive());
-    const { usage, messages, runId, firstNew } = state;
-    return { output, usage, messages, newMessages: messages.slice(firstNew), runId };
+    result = await driveRun(plan, lease ? { ...watcher, signals: [...(watcher.signals ?? []), lease.lost] } : watcher);
   } catch (error) {
-    budget.abandon();
-    if (error instanceof RunError) Object.assign(error, { messages: closedHistory(state), usage: { ...state.usage } });
-    controller.abort();
-    throw error;
-  } finally {
-    for (const stop of unwatch) stop();
+    if (error instanceof RunPaused && store) {
+      const record = pausedRecord(definition.name, owner, error.pending, { state, conversationId });
+      await guardStore(lease ? lease.release(record) : store.createPaused(record), error);
+    } else if (lease) await lease.release().catch(() => {});
+    // A turn that failed is kept once the model has answered, since its tools may have had effects.
+    else if (conversationId !== undefined && error instanceof RunError && state.usage.requests > 0) {
+      await saveTurn(store!, conversationId, owner, error.messages.slice(state.firstNew), error);
+    }
+    throw explainPause(error, store !== undefined);
   }
+  if (lease)
+    await lease.finish(
+      result,
+      () => conversationId !== undefined && saveTurn(store!, conversationId, owner, result.newMessages, result),
+    );
+  else if (conversationId !== undefined) await saveTurn(store!, conversationId, owner, result.newMessages, result);
+  return result;
+}
+
+/** A pause that is really the caller's mistake. */
+function explainPause(error: unknown, stored: boolean): unknown {
+  if (!(error instanceof RunPaused)) return error;
+  const edited = error.pending.find((call) => call.problem);
+  if (edited) {
+    const again = stored ? ` The run ${error.id} is paused on it.` : '';
+    return new UserError(
+      'invalid-resume',
+      `The edited arguments of "${edited.id}" are not valid, so it did not run.${again} ${edited.problem}`,
+      { cause: error },
+    );
+  }
+  if (stored) return error;
+  const fix = 'Give the Runner a store, so that the run can pause.';
+  return new UserError('invalid-option', `The tool "${error.pending[0]?.name}" deferred its call. ${fix}`, {
+    cause: error,
+  });
 }

@@ -1,161 +1,126 @@
-import type { AgentDefinition } from '../agent/agent-definition.js';
 import { invoke } from '../agent/records.js';
+import type { Decision, ToolOutcome } from '../context/approval.js';
+import type { ModelCall, OutputCandidate } from '../context/capability.js';
 import type { FunctionTool } from '../context/function-tool.js';
-import { RunContext, type RunContextFields } from '../context/run-context.js';
-import type { ProgressEvent } from '../context/run-event.js';
-import type { RunOptions } from '../context/run-options.js';
-import { mergeOptions } from '../errors/check-options.js';
-import { TypeboundError, UserError } from '../errors/typebound-error.js';
-import { preview } from '../errors/wording.js';
-import type { ToolCallPart } from '../messages/message.js';
-import { CallbackError, RunCancelled } from '../messages/run-errors.js';
-import type { ToolAnswer } from '../messages/tool-answers.js';
+import type { RunContext } from '../context/run-context.js';
+import { UserError } from '../errors/typebound-error.js';
+import type { ResponseMessage, ToolCallPart } from '../messages/message.js';
+import { type PendingCall, RunCancelled } from '../messages/run-errors.js';
+import { toolFeedback } from '../messages/tool-answers.js';
 import { CallIds } from '../models/call-ids.js';
-import type { ModelRequest } from '../models/model.js';
-import { type OutputCandidate, validateOutput } from '../output/validate-output.js';
-import type { ValidationScope } from '../schema/validation/check-constraints.js';
+import { validateOutput } from '../output/validate-output.js';
 import type { Validated } from '../schema/validation/validate.js';
-import { callTool } from '../tools/call-tool.js';
-import { constraintInstances } from './constraint-instances.js';
-import type { Budget } from './loop/budget.js';
+import { callTool, outcomeOfError } from '../tools/call-tool.js';
+import { assertUniqueNames } from '../tools/tool-definition.js';
+import { typedError } from './capability-chain.js';
+import { waitingDelegates } from './delegation.js';
 import type { Driver, ModelTurn } from './loop/driver.js';
-import { retriesOf, type RunState } from './loop/run-state.js';
-import { chooseModel, type RunHost } from './run-setup.js';
-
-/** The live objects of a run, which its JSON state cannot hold. */
-export interface RunSession {
-  readonly host: RunHost;
-  readonly definition: AgentDefinition;
-  readonly options: RunOptions;
-  readonly agent: object;
-  readonly deps: unknown;
-  readonly signal: AbortSignal;
-  readonly budget: Budget;
-  /** Set when the run is streamed. While a promise that it returns is pending, the response is not read further. */
-  readonly emit?: (event: ProgressEvent) => void | Promise<void>;
-}
+import { retriesOf } from './loop/run-state.js';
+import { checkDecision } from './loop/settlements.js';
+import { prepareCall, promptTexts, unknownPrice } from './prepare-call.js';
+import type { RunSession } from './run-session.js';
 
 /** Carries out a run's effects in this process. */
 export class LocalDriver implements Driver {
-  readonly #tools: readonly FunctionTool[];
   readonly #callIds: CallIds;
-  readonly #validator: ValidationScope['validator'];
+  /** The tools of the current step. A run that was resumed lists them again. */
+  #tools: Promise<readonly FunctionTool[]> | undefined;
 
-  constructor(
-    private readonly session: RunSession,
-    private readonly state: RunState,
-  ) {
-    this.#tools = session.definition.tools.map((method) => method.bind(session.agent));
-    this.#callIds = new CallIds(state.messages);
-    this.#validator = constraintInstances(session.host.resolver);
+  constructor(private readonly session: RunSession) {
+    this.#callIds = new CallIds(session.plan.state.messages);
   }
 
   systemPrompts(): Promise<string[]> {
-    const { options, systemPrompts } = this.session.definition;
-    return this.#texts([options.systemPrompt], systemPrompts);
+    const { options, systemPrompts } = this.session.plan.definition;
+    return promptTexts(this.session, [options.systemPrompt], systemPrompts);
   }
 
   async requestModel(): Promise<ModelTurn> {
-    const { host, definition, options, signal, budget } = this.session;
-    const model = chooseModel(host, definition, options);
-    const texts = await this.#texts([definition.options.instructions, options.instructions], definition.instructions);
-    if (budget.limitsCost && !(await model.knowsPrice?.())) {
-      throw new UserError(
-        'unenforceable-limit',
-        `limits.costUsd cannot be enforced, because the price of ${model.provider}:${model.name} is unknown. Give the ` +
-          'model { prices: { input, output } } in dollars for a million tokens, or limit tokens instead.',
-      );
-    }
-    if (signal.aborted) throw new RunCancelled(signal.reason);
-    try {
-      const response = await model.request({
-        messages: this.state.messages,
-        instructions: texts.join('\n\n') || undefined,
-        tools: this.#tools.map((tool) => tool.definition),
-        output: definition.output.request,
-        settings: mergeOptions(definition.options.settings, options.settings),
-        signal,
-        onDelta: this.#deltaListener(),
-      });
-      const offered = this.#tools.map((tool) => ({
-        name: tool.definition.name,
-        sequential: tool.sequential ?? false,
-        maxRetries: this.#maxRetries(tool),
-      }));
-      return { response: this.#callIds.assign(response), offered };
-    } catch (error) {
-      if (error instanceof TypeboundError) throw error;
-      throw new CallbackError(`The model ${model.provider}:${model.name}`, error);
-    }
+    const { session } = this;
+    const tools = await (this.#tools = session.toolsets.list());
+    this.#check(tools);
+    const send = session.capabilities.wrap(
+      'wrapModelRequest',
+      (call: ModelCall) => this.#send(call),
+      () => session.context(),
+    );
+    const response = this.#callIds.assign(await send(await prepareCall(session, tools)));
+    const offered = tools.map((tool) => ({
+      name: tool.definition.name,
+      sequential: tool.sequential ?? false,
+      maxRetries: this.#maxRetries(tool),
+    }));
+    return { response, offered };
   }
 
-  callTool(call: ToolCallPart): Promise<ToolAnswer> {
-    const tool = this.#tools.find(({ definition }) => definition.name === call.name)!;
-    const retry = retriesOf(this.state, call.name);
-    const fields = { toolName: call.name, toolCallId: call.id, retry, maxRetries: this.#maxRetries(tool) };
-    return callTool(tool, call, {
-      validator: this.#validator,
-      runContext: this.#context(fields),
-      withSignal: (signal) => this.#context({ ...fields, signal }),
-    });
+  async callTool(call: ToolCallPart, decision?: Decision): Promise<ToolOutcome> {
+    const { session } = this;
+    const { state, options } = session.plan;
+    const tools = await (this.#tools ??= session.toolsets.list());
+    const tool = tools.find(({ definition }) => definition.name === call.name);
+    if (!tool) return toolFeedback(call, 'This tool is no longer available.');
+    const fields = {
+      toolName: call.name,
+      toolCallId: call.id,
+      retry: retriesOf(state, call.name),
+      maxRetries: this.#maxRetries(tool),
+    };
+    const context = (signal = session.signal) => session.context({ ...fields, signal });
+    const { onApproval } = options;
+    const ask =
+      onApproval &&
+      (async (pending: PendingCall) => checkDecision('The result of onApproval', await onApproval(pending, context())));
+    const run = (changed: ToolCallPart) => {
+      const scope = { validator: session.validator, runContext: context(), withSignal: context, decision, ask };
+      const outcome = callTool(tool, { ...call, args: changed.args }, scope);
+      return outcome.then(
+        (value) => waitingDelegates(session, call, value),
+        (error: unknown) => waitingDelegates(session, call, undefined, error),
+      );
+    };
+    return session.capabilities.wrap('wrapToolCall', run, context, (signal) => outcomeOfError(call, signal))(call);
   }
 
   validateOutput(candidate: OutputCandidate): Promise<Validated> {
-    const { definition, agent } = this.session;
+    const { session } = this;
+    const { definition } = session.plan;
     const validators = definition.validators.map((key) => ({
       source: `${definition.type.name}.${key}`,
-      run: (output: unknown, ctx: RunContext) => invoke(agent, key, [output, ctx]),
+      run: (output: unknown, ctx: RunContext) => invoke(session.agent, key, [output, ctx]),
     }));
-    const runContext = this.#context(
-      candidate.kind === 'text' ? {} : { toolName: candidate.name, toolCallId: candidate.id },
-    );
-    return validateOutput(definition.output, candidate, validators, { validator: this.#validator, runContext });
+    const context = () =>
+      session.context(candidate.kind === 'text' ? {} : { toolName: candidate.name, toolCallId: candidate.id });
+    const run = (changed: OutputCandidate) =>
+      validateOutput(definition.output, changed, validators, { validator: session.validator, runContext: context() });
+    return session.capabilities.wrap('wrapOutputValidation', run, context, ({ message }): Validated => ({
+      ok: false,
+      feedback: message,
+    }))(candidate);
   }
 
-  #deltaListener(): ModelRequest['onDelta'] {
-    const { emit, budget } = this.session;
-    if (!emit) return undefined;
-    return (delta) => {
-      budget.duringResponse(delta);
-      return delta.kind === 'usage' ? undefined : emit(delta);
-    };
+  async #send({ model, ...request }: ModelCall): Promise<ResponseMessage> {
+    const { budget, signal } = this.session;
+    try {
+      if (budget.limitsCost && !(await model.knowsPrice?.())) throw unknownPrice(model);
+      if (signal.aborted) throw new RunCancelled(signal.reason);
+      const response = await model.request(request);
+      return response.model === undefined ? { ...response, provider: model.provider, model: model.name } : response;
+    } catch (error) {
+      throw typedError(`The model ${model.provider}:${model.name}`, error);
+    }
+  }
+
+  #check(tools: readonly FunctionTool[]): void {
+    const { definition, options, canPause } = this.session.plan;
+    // The agent's own tools were checked with its definition.
+    if (tools !== this.session.toolsets.own) assertUniqueNames([...definition.outputTools, ...tools]);
+    const guarded = canPause || options.onApproval ? undefined : tools.find((tool) => tool.requiresApproval);
+    if (!guarded) return;
+    const fix = 'Pass onApproval to the run, or give the Runner a store so that the run can pause.';
+    throw new UserError('invalid-option', `${guarded.source} requires approval, and nothing could give it. ${fix}`);
   }
 
   #maxRetries(tool: FunctionTool): number {
-    return tool.retries ?? this.state.rules.retries.tools;
-  }
-
-  #context(fields?: Partial<RunContextFields<unknown>>): RunContext {
-    const { deps, signal } = this.session;
-    if (signal.aborted) throw new RunCancelled(signal.reason);
-    const { usage, messages, runId, step, retries, rules } = this.state;
-    return new RunContext({
-      deps,
-      signal,
-      usage,
-      messages,
-      runId,
-      step,
-      retry: retries.output,
-      maxRetries: rules.retries.output,
-      ...fields,
-    });
-  }
-
-  /** Fixed text comes first, which keeps the start of the prompt cacheable. */
-  async #texts(fixed: readonly (string | undefined)[], methods: readonly string[]): Promise<string[]> {
-    const { agent, definition } = this.session;
-    const texts = [...fixed];
-    for (const key of methods) {
-      const ctx = this.#context();
-      try {
-        const text = (await invoke(agent, key, [ctx])) ?? '';
-        if (typeof text !== 'string') throw new TypeError(`it must return a string, but returned ${preview(text)}.`);
-        texts.push(text);
-      } catch (error) {
-        throw new CallbackError(`${definition.type.name}.${key}`, error);
-      }
-    }
-    return texts.filter((text): text is string => Boolean(text));
+    return tool.retries ?? this.session.plan.state.rules.retries.tools;
   }
 }

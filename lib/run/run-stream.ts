@@ -1,9 +1,10 @@
 import { definitionOf } from '../agent/agent-definition.js';
+import type { AnyAgent } from '../context/agent-type.js';
 import type { RunEvent } from '../context/run-event.js';
 import type { RunResult } from '../context/run-result.js';
 import { RunCancelled } from '../messages/run-errors.js';
 import type { DeepPartial } from '../schema/partial/partial-value.js';
-import { executeRun, type RunInput } from './execute-run.js';
+import type { StartRun } from './execute-run.js';
 
 /** How far the run may get ahead of its slowest reader before the response is read no further. */
 const MOST_UNREAD = 128;
@@ -36,14 +37,13 @@ export class RunStream<Output> implements AsyncIterable<RunEvent<Output>> {
   readonly #controller = new AbortController();
   readonly #written = new Bell();
   readonly #caughtUp = new Bell();
-  readonly #agent: RunInput['agent'];
+  readonly #agent: AnyAgent;
   #end: { readonly error?: unknown } | undefined;
 
   /** @internal */
-  constructor(input: RunInput) {
-    this.#agent = input.agent;
-    const watcher = { signal: this.#controller.signal, onEvent: (event: RunEvent<Output>) => this.#write(event) };
-    this.result = executeRun(input, watcher) as Promise<RunResult<Output>>;
+  constructor(agent: AnyAgent, start: StartRun<Output>) {
+    this.#agent = agent;
+    this.result = start({ signals: [this.#controller.signal], emit: (event) => this.#write(event) });
     this.result.then(
       (result) => {
         void this.#write({ kind: 'result', result });

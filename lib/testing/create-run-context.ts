@@ -1,4 +1,5 @@
 import { RunContext, type RunContextFields } from '../context/run-context.js';
+import { UserError } from '../errors/typebound-error.js';
 import { emptyUsage } from '../messages/usage.js';
 
 /**
@@ -17,6 +18,10 @@ export function createRunContext<Deps = undefined>(fields: Partial<RunContextFie
     runId: 'test-run',
     step: 1,
     signal: new AbortController().signal,
+    delegate: () =>
+      Promise.reject(
+        new UserError('invalid-option', 'This context has no runner. Pass { delegate } to createRunContext().'),
+      ),
     ...fields,
   });
 }

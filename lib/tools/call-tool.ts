@@ -1,13 +1,17 @@
+import type { Decision, ToolOutcome } from '../context/approval.js';
 import type { FunctionTool } from '../context/function-tool.js';
 import type { RunContext } from '../context/run-context.js';
-import { ModelRetry, ToolFailed } from '../errors/signals.js';
+import { CallDeferred, ModelRetry, ToolFailed } from '../errors/signals.js';
+import { UserError } from '../errors/typebound-error.js';
+import type { Json } from '../messages/json.js';
 import type { FilePart, ToolCallPart } from '../messages/message.js';
 import { isFile } from '../messages/prompt.js';
-import { RunCancelled, ToolError } from '../messages/run-errors.js';
+import { type PendingCall, RunCancelled, ToolError, UsageLimitExceeded } from '../messages/run-errors.js';
 import { type ToolAnswer, toolFeedback, toolReturn } from '../messages/tool-answers.js';
 import { onAbort } from '../models/abort.js';
 import { toJson } from '../schema/to-json.js';
 import type { ValidationScope } from '../schema/validation/check-constraints.js';
+import { parseModelJson } from '../schema/validation/parse-json.js';
 import { validateJson } from '../schema/validation/validate.js';
 
 /** What one call needs from its run. */
@@ -15,30 +19,66 @@ export interface CallScope extends ValidationScope {
   readonly runContext: RunContext;
   /** The same context with another signal. */
   withSignal(signal: AbortSignal): RunContext;
+  /** What was decided about this call when the run was resumed. */
+  readonly decision?: Decision;
+  /** Asks for a decision now. Without it, a call that needs one waits. */
+  readonly ask?: (call: PendingCall) => Promise<Decision>;
 }
 
-/** Validates a call's arguments, runs the tool and words the outcome. Any other exception is a {@link ToolError}. */
-export async function callTool(tool: FunctionTool, call: ToolCallPart, scope: CallScope): Promise<ToolAnswer> {
+/** Validates a call's arguments, gets any approval that it needs, runs the tool and words the outcome. */
+export async function callTool(tool: FunctionTool, call: ToolCallPart, scope: CallScope): Promise<ToolOutcome> {
   try {
-    const args = await validateJson(tool.shape, call.args, scope);
+    let args = await validateJson(tool.shape, call.args, scope);
     if (!args.ok) return toolFeedback(call, args.feedback);
+    const { requiresApproval: rule } = tool;
+    let decision = scope.decision;
+    if (decision === undefined && (typeof rule === 'function' ? await rule(args.value, scope.runContext) : rule)) {
+      if (!scope.ask) return { kind: 'waiting', pending: [pendingCall(call, 'approval')] };
+      decision = await scope.ask(pendingCall(call, 'approval'));
+    }
+    const verdict =
+      typeof decision === 'object' ? decision : { approved: decision ?? true, args: undefined, reason: undefined };
+    if (!verdict.approved)
+      return toolReturn(call, 'denied', `The call was denied.${verdict.reason ? ` ${verdict.reason}` : ''}`);
+    if (verdict.args) args = await validateJson(tool.shape, JSON.stringify(verdict.args), scope);
+    if (!args.ok) return { kind: 'waiting', pending: [{ ...pendingCall(call, 'approval'), problem: args.feedback }] };
+
     if (scope.runContext.signal.aborted) throw new RunCancelled();
-    const execute = (ctx: RunContext) => tool.execute(args.value, ctx);
+    const { value } = args;
+    const execute = (ctx: RunContext) => tool.execute(value, ctx);
     const result = await (tool.timeoutMs ? withTimeout(tool.timeoutMs, scope, execute) : execute(scope.runContext));
-    return successOf(call, result);
+    // The history still shows the model's own arguments, so it is told what really ran.
+    return answerWith(call, verdict.args ? { approvedWithEditedArgs: verdict.args, result } : result);
   } catch (error) {
-    if (error instanceof ModelRetry) return toolFeedback(call, error.message);
-    if (error instanceof ToolFailed) return toolReturn(call, 'failed', error.message);
-    throw new ToolError(call.name, error);
+    return outcomeOfError(call, error);
   }
 }
 
 /** The answer that carries a result. Files in it are lifted out, and a numbered reference stays in their place. */
-export function successOf(call: ToolCallPart, result: unknown): ToolAnswer {
+export function answerWith(call: ToolCallPart, result: unknown): ToolAnswer {
   const files: FilePart[] = [];
   const content = toJson(result, (value) => (isFile(value) ? `[file ${files.push(value)}]` : undefined));
   const answer = toolReturn(call, 'success', content);
   return files.length > 0 ? { ...answer, files } : answer;
+}
+
+/** What a tool's exception means. Any that is no signal, and does not concern the whole run, is a {@link ToolError}. */
+export function outcomeOfError(call: ToolCallPart, error: unknown): ToolOutcome {
+  if (error instanceof ModelRetry) return toolFeedback(call, error.message);
+  if (error instanceof ToolFailed) return toolReturn(call, 'failed', error.message);
+  if (error instanceof CallDeferred) {
+    const metadata = error.metadata === undefined ? {} : { metadata: toJson(error.metadata) };
+    return { kind: 'waiting', pending: [{ ...pendingCall(call, 'result'), ...metadata }] };
+  }
+  const itself = error instanceof UserError || error instanceof UsageLimitExceeded || error instanceof RunCancelled;
+  throw itself ? error : new ToolError(call.name, error);
+}
+
+function pendingCall({ id, name, args: text }: ToolCallPart, needs: PendingCall['needs']): PendingCall {
+  let args: unknown = text;
+  // A second turn is for JSON that was encoded twice.
+  while (typeof args === 'string') args = (parseModelJson(args) as { value?: unknown }).value ?? {};
+  return { id, name, args: args as Record<string, Json>, needs };
 }
 
 async function withTimeout(ms: number, scope: CallScope, execute: (ctx: RunContext) => unknown): Promise<unknown> {

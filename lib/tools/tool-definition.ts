@@ -9,15 +9,19 @@ export function isObjectRoot(shape: Shape): boolean {
   return schema.type === 'object' && !(schema.anyOf ?? schema.oneOf);
 }
 
+/** The name, if every provider accepts it. */
+export function checkToolName(where: string, name: string): string {
+  if (typeof name === 'string' && /^[A-Za-z_][\w-]{0,63}$/.test(name)) return name;
+  throw new UserError(
+    'invalid-declaration',
+    `${where}: providers refuse the tool name "${name}". Give it a { name } of at most 64 letters, digits, "_" ` +
+      'and "-" that starts with a letter.',
+  );
+}
+
 /** A tool's definition, with a name and arguments that every provider accepts. */
 export function defineTool(where: string, name: string, description: string | undefined, shape: Shape): ToolDefinition {
-  if (!/^[A-Za-z_][\w-]{0,63}$/.test(name)) {
-    throw new UserError(
-      'invalid-declaration',
-      `${where}: providers refuse the tool name "${name}". Give it a { name } of at most 64 letters, digits, "_" ` +
-        'and "-" that starts with a letter.',
-    );
-  }
+  checkToolName(where, name);
   if (!isObjectRoot(shape)) {
     throw new UserError(
       'invalid-declaration',
@@ -37,7 +41,7 @@ export function assertUniqueNames(
     const other = sources.get(definition.name);
     if (other !== undefined) {
       const problem = `${other} and ${source} both use the tool name "${definition.name}".`;
-      throw new UserError('invalid-declaration', `${problem} Give one of them another { name }.`);
+      throw new UserError('invalid-declaration', `${problem} Give one of them another { name }, or use prefixTools().`);
     }
     sources.set(definition.name, source);
   }

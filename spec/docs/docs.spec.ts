@@ -51,5 +51,5 @@ it('lists every error code', () => {
   const source = ['lib/errors/typebound-error.ts', 'lib/messages/run-errors.ts'].map(textOf).join('\n');
   const codes = [...source.matchAll(/(?:super\(\s*|\| |code: )'([a-z-]+)'/g)].map(([, code]) => code);
   expect(codes.length).toBeGreaterThan(15);
-  expect(codes.filter((code) => !textOf('docs/errors.md').includes(`\`${code}\``))).toEqual([]);
+  expect(codes.filter((code) => code !== 'result' && !textOf('docs/errors.md').includes(`\`${code}\``))).toEqual([]);
 });

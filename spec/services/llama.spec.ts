@@ -54,6 +54,9 @@ class Awkward {
 }
 
 describe.each(['llamacpp', 'openai-responses', 'anthropic'])('%s', (provider) => {
+  // The server takes a native schema on its other two protocols, but holds the model to it only on Chat Completions.
+  const enforced = ({ name }) => provider === 'llamacpp' || name.startsWith('tools');
+
   const optionsFor = (seed) => ({
     model: resolveModel(`${provider}:random`, {
       baseURL: provider === 'anthropic' ? origin : `${origin}/v1`,
@@ -69,7 +72,7 @@ describe.each(['llamacpp', 'openai-responses', 'anthropic'])('%s', (provider) =>
     return error;
   }
 
-  it.each(scenarios)('runs $name, and what it generates fits our structure', async ({ name, run }) => {
+  it.each(scenarios.filter(enforced))('runs $name, and what it generates fits our structure', async ({ name, run }) => {
     const outcomes = [];
     for (let seed = 1; seed <= 8; seed++) outcomes.push(await run(optionsFor(seed)).catch(excuse));
     const feedback = outcomes
@@ -80,6 +83,13 @@ describe.each(['llamacpp', 'openai-responses', 'anthropic'])('%s', (provider) =>
     if (name.startsWith('tools'))
       expect(outcomes.some(({ usage }) => usage.toolCalls > 0 && usage.requests > 1)).toBe(true);
   });
+
+  it.each(scenarios.filter(({ name }) => name.startsWith('native')))(
+    'accepts the request for $name',
+    async ({ run }) => {
+      expect((await run(optionsFor(1)).catch(excuse)).usage.requests).toBeGreaterThan(0);
+    },
+  );
 
   it('accepts a schema with patterns, formats, a record and recursion', async () => {
     const outcome = await new Runner()

@@ -69,7 +69,7 @@ export class Budget {
   }
 
   afterResponse({ usage = {}, provider, model }: ResponseMessage): void {
-    this.#count(usage);
+    this.#count(usage, `${provider}:${model}`);
     const unknown = this.#metered.find((key) => amountOf(usage, key) === undefined);
     if (unknown) {
       const problem = `limits.${unknown} cannot be enforced, because ${provider}:${model} reported no usage.`;
@@ -98,11 +98,11 @@ export class Budget {
     this.#release('toolCalls', Infinity);
   }
 
-  #count(usage: RequestUsage | undefined): void {
+  #count(usage: RequestUsage | undefined, model?: string): void {
     if (this.#own.requests === 0) return;
     this.#release('requests', 1);
     this.#streamed = { usage: undefined, deltas: 0, characters: 0 };
-    for (const { state } of this.#chain) addRequest(state.usage, usage);
+    for (const { state } of this.#chain) addRequest(state.usage, usage, model);
   }
 
   #reserve(key: 'requests' | 'toolCalls', count: number): void {

@@ -1,7 +1,8 @@
+import type { ToolOutcome } from '../../context/approval.js';
 import { clip, didYouMean } from '../../errors/wording.js';
 import { setOwn } from '../../messages/json.js';
 import type { ToolCallPart } from '../../messages/message.js';
-import { RetriesExhausted } from '../../messages/run-errors.js';
+import { type PendingCall, RetriesExhausted } from '../../messages/run-errors.js';
 import { interrupted, type ToolAnswer, toolFeedback, toolReturn } from '../../messages/tool-answers.js';
 import type { Loop } from './driver.js';
 import { type OfferedTool, retriesOf } from './run-state.js';
@@ -9,7 +10,9 @@ import { type OfferedTool, retriesOf } from './run-state.js';
 /** What the calls of one response came to. */
 export interface Dispatched {
   /** The output, if one was accepted. */
-  readonly winner?: { readonly value: unknown };
+  readonly winner?: { readonly call: ToolCallPart; readonly value: unknown };
+  /** The calls that keep the step from ending. */
+  readonly pending?: readonly PendingCall[];
   /** The feedback on an output call, if none was valid. */
   readonly rejected?: string;
 }
@@ -26,6 +29,7 @@ interface Task {
 /** Answers every call of a response, by the end strategy, into `state.answers`. */
 export class Dispatch {
   readonly #tasks: Task[];
+  readonly #pending: (readonly PendingCall[])[] = [];
   #winner: { readonly task: Task; readonly value: unknown } | undefined;
 
   constructor(
@@ -43,34 +47,44 @@ export class Dispatch {
 
   async run(): Promise<Dispatched> {
     const { state, budget, emit } = this.loop;
-    for (const { call, isOutput } of this.#tasks) if (!isOutput) emit?.(call);
+    // After a resume, some calls have their answers already. An output is not stored, so it is read again.
+    const open = this.#tasks.filter((task) => !state.answers[task.at] || (task.isOutput && this.#succeeded(task)));
+    for (const { call, isOutput } of open) if (!isOutput) emit?.(call);
     let allowed = false;
-    for (const batch of this.#batches()) {
+    for (const batch of this.#batches(open)) {
       if (!allowed && batch.some((task) => task.tool) && !(this.#winner && state.rules.endStrategy === 'early')) {
-        budget.beforeToolCalls(this.#tasks.filter((task) => task.tool).length);
+        budget.beforeToolCalls(open.filter((task) => task.tool).length);
         allowed = true;
       }
-      await (batch.length === 1 ? this.#perform(batch[0]!) : Promise.all(batch.map((task) => this.#perform(task))));
+      await (batch.length === 1
+        ? this.#perform(batch[0]!)
+        : Promise.all(batch.map(async (task) => this.#perform(task))));
       for (const task of batch)
         if (task.tool) this.#assertRetryLeft(task, retriesOf(state, task.tool.name), task.tool.maxRetries);
     }
+
     const failed = this.#tasks.filter((task) => this.#feedback(task) !== undefined);
+    const pending = this.#pending.flat();
     const winner = this.#winner;
-    if (winner && !failed.some((task) => task.tool)) return { winner };
+    if (winner && pending.length === 0 && !failed.some((task) => task.tool))
+      return { winner: { call: winner.task.call, value: winner.value } };
+    if (winner) {
+      // The model wrote its output before it knew that a call would fail, or be decided by someone else.
+      const feedback =
+        'The answer was not accepted, because another call had not succeeded yet. See its result, then answer again.';
+      this.#answer(winner.task, toolReturn(winner.task.call, 'skipped', feedback));
+      emit?.({ kind: 'output-rejected', feedback });
+    }
+    if (pending.length > 0) return { pending };
     this.#countRetries(failed);
-    // The model wrote its output before it knew that a tool would ask for a retry.
-    const withdrawn = 'The answer was not accepted, because another call failed. Correct that call, then answer again.';
-    if (winner) this.#answer(winner.task, toolReturn(winner.task.call, 'skipped', withdrawn));
-    if (winner) emit?.({ kind: 'output-rejected', feedback: withdrawn });
     const rejected = winner ? undefined : failed.find((task) => task.isOutput);
     return { rejected: rejected && this.#feedback(rejected) };
   }
 
   /** The calls in a batch run at once. A sequential tool has one to itself; so has an output, unless exhaustive. */
-  #batches(): Task[][] {
+  #batches(all: readonly Task[]): Task[][] {
     const { endStrategy } = this.loop.state.rules;
-    const tasks =
-      endStrategy === 'early' ? this.#tasks.toSorted((a, b) => Number(b.isOutput) - Number(a.isOutput)) : this.#tasks;
+    const tasks = endStrategy === 'early' ? all.toSorted((a, b) => Number(b.isOutput) - Number(a.isOutput)) : all;
     const batches: Task[][] = [];
     let open: Task[] | undefined;
     for (const task of tasks) {
@@ -82,19 +96,42 @@ export class Dispatch {
     return batches;
   }
 
-  async #perform(task: Task): Promise<void> {
-    const { state, driver, budget } = this.loop;
-    const { endStrategy } = state.rules;
+  #perform(task: Task): void | Promise<void> {
+    const { endStrategy } = this.loop.state.rules;
     const { call } = task;
     if (this.#winner && (endStrategy === 'early' || (task.isOutput && endStrategy === 'graceful'))) {
       return this.#answer(task, superseded(call));
     }
     if (task.isOutput) return this.#tryOutput(task);
     if (!task.tool) return this.#answer(task, toolFeedback(call, this.#unknownTool(call.name)));
-    state.answers[task.at] = interrupted(call);
-    const answer = await driver.callTool(call);
-    budget.afterToolCall(answer.kind === 'tool-return' && answer.outcome === 'success');
-    this.#answer(task, answer);
+    return this.#callTool(task);
+  }
+
+  async #callTool(task: Task): Promise<void> {
+    const { state, driver, budget, save } = this.loop;
+    const { call, at } = task;
+    const settlement = state.settlements[at];
+    let outcome: ToolOutcome;
+    if (settlement && 'answer' in settlement)
+      outcome = { ...settlement.answer, toolCallId: call.id, toolName: call.name };
+    else {
+      state.answers[at] = interrupted(call);
+      if (save) await save().catch((error: unknown) => this.#unstarted(task, error));
+      outcome = await driver.callTool(call, settlement?.decision);
+    }
+    if (outcome.kind === 'waiting') {
+      state.answers[at] = null;
+      // An approval holds while the call waits on its delegates, but not once the call itself is asked about again.
+      if (outcome.pending.some(({ id }) => id === call.id)) state.settlements[at] = null;
+      this.#pending[at] = outcome.pending;
+    } else this.#answer(task, outcome);
+    budget.afterToolCall(this.#succeeded(task));
+    if (save && outcome.kind !== 'waiting') await save();
+  }
+
+  #unstarted({ at }: Task, error: unknown): never {
+    this.loop.state.answers[at] = null;
+    throw error;
   }
 
   async #tryOutput(task: Task): Promise<void> {
@@ -110,6 +147,11 @@ export class Dispatch {
   #answer({ at, call, isOutput }: Task, answer: ToolAnswer): void {
     this.loop.state.answers[at] = answer;
     if (!isOutput) this.loop.emit?.({ kind: 'tool-result', id: call.id, name: call.name, result: answer });
+  }
+
+  #succeeded({ at }: Task): boolean {
+    const answer = this.loop.state.answers[at];
+    return answer?.kind === 'tool-return' && answer.outcome === 'success';
   }
 
   #feedback({ at }: Task): string | undefined {
@@ -137,11 +179,9 @@ export class Dispatch {
   /** A count rises once a step, however many calls failed, and a step with only successes resets it. */
   #countRetries(failed: readonly Task[]): void {
     const { state } = this.loop;
-    const { retries, answers, rules } = state;
+    const { retries, rules } = state;
     const failing = new Set(failed.flatMap(({ tool }) => (tool ? [tool.name] : [])));
-    const succeeded = this.#tasks.filter(
-      ({ tool, at }) => tool && answers[at]?.kind === 'tool-return' && answers[at].outcome === 'success',
-    );
+    const succeeded = this.#tasks.filter((task) => task.tool && this.#succeeded(task));
     for (const { call } of succeeded)
       if (!failing.has(call.name) && retriesOf(state, call.name) > 0) delete retries.tools[call.name];
     for (const name of failing) setOwn(retries.tools, name, retriesOf(state, name) + 1);

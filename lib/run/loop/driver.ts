@@ -1,7 +1,7 @@
+import type { Decision, ToolOutcome } from '../../context/approval.js';
+import type { OutputCandidate } from '../../context/capability.js';
 import type { ProgressEvent } from '../../context/run-event.js';
 import type { ResponseMessage, ToolCallPart } from '../../messages/message.js';
-import type { ToolAnswer } from '../../messages/tool-answers.js';
-import type { OutputCandidate } from '../../output/validate-output.js';
 import type { Validated } from '../../schema/validation/validate.js';
 import type { Budget } from './budget.js';
 import type { OfferedTool, RunState } from './run-state.js';
@@ -17,7 +17,7 @@ export interface Driver {
   systemPrompts(): Promise<readonly string[]>;
   /** Sends the state's history. */
   requestModel(): Promise<ModelTurn>;
-  callTool(call: ToolCallPart): Promise<ToolAnswer>;
+  callTool(call: ToolCallPart, decision?: Decision): Promise<ToolOutcome>;
   /** The value of a valid output means nothing to the nodes; they only hand it on. */
   validateOutput(candidate: OutputCandidate): Promise<Validated>;
 }
@@ -29,4 +29,6 @@ export interface Loop {
   readonly budget: Budget;
   /** Set when the run is streamed. */
   readonly emit?: (event: ProgressEvent) => unknown;
+  /** Set when the state must be stored as the run goes, so that a crash repeats no call and loses no result. */
+  readonly save?: () => Promise<void>;
 }

@@ -1,3 +1,4 @@
+import type { OutputCandidate } from '../../context/capability.js';
 import { End, Graph, type GraphNode } from '../../graph/graph.js';
 import {
   type RequestMessage,
@@ -7,7 +8,7 @@ import {
   toolCallsOf,
 } from '../../messages/message.js';
 import type { PromptPart } from '../../messages/prompt.js';
-import { RetriesExhausted } from '../../messages/run-errors.js';
+import { RetriesExhausted, RunPaused } from '../../messages/run-errors.js';
 import { toolFeedback } from '../../messages/tool-answers.js';
 import { Dispatch, superseded } from './dispatch.js';
 import type { Loop } from './driver.js';
@@ -24,6 +25,7 @@ export class UserPromptNode implements GraphNode<Loop, unknown> {
     const introduced = state.messages.some(({ parts }) => parts.some((part) => part.kind === 'system-prompt'));
     const system = introduced ? [] : await driver.systemPrompts();
     const parts = [...system.map((content) => ({ kind: 'system-prompt', content }) as const), ...this.parts];
+    delete state.prompt;
     return new ModelRequestNode(
       parts.length > 0 ? appendRequest(state, parts) : (state.messages.at(-1) as RequestMessage),
     );
@@ -36,7 +38,8 @@ export class ModelRequestNode implements GraphNode<Loop, unknown> {
 
   constructor(readonly request: RequestMessage) {}
 
-  async run({ state, driver, budget, emit }: Loop): Promise<CallToolsNode> {
+  async run({ state, driver, budget, emit, save }: Loop): Promise<CallToolsNode> {
+    if (save) await save();
     budget.beforeRequest();
     state.step++;
     emit?.({ kind: 'request-start', step: state.step });
@@ -44,7 +47,9 @@ export class ModelRequestNode implements GraphNode<Loop, unknown> {
     state.messages.push(response);
     state.offered = offered;
     state.answers = toolCallsOf(response).map(() => null);
+    state.settlements = state.answers.map(() => null);
     budget.afterResponse(response);
+    if (save) await save();
     return new CallToolsNode(response);
   }
 }
@@ -73,16 +78,16 @@ export class CallToolsNode implements GraphNode<Loop, unknown> {
       rules.endStrategy === 'early' && rules.jsonText && !calls.some((call) => rules.outputTools.includes(call.name));
     if (calls.length === 0 || (early && text)) {
       const result = await driver.validateOutput({ kind: 'text', text });
-      if (result.ok && calls.length > 0) appendRequest(state, calls.map(superseded));
-      if (result.ok) return new End(result.value);
+      if (result.ok) state.answers = calls.map(superseded);
+      if (result.ok) return accept(state, { kind: 'text', text }, result.value);
       if (calls.length === 0) return retryOutput(loop, result, []);
     }
 
-    const { winner, rejected } = await new Dispatch(loop, calls).run();
+    const { winner, rejected, pending } = await new Dispatch(loop, calls).run();
+    if (pending) throw new RunPaused(state.runId, pending);
     const answers = state.answers as RequestPart[];
     if (rejected !== undefined) return retryOutput(loop, { feedback: rejected }, answers);
-    const request = appendRequest(state, answers);
-    return winner ? new End(winner.value) : new ModelRequestNode(request);
+    return winner ? accept(state, winner.call, winner.value) : new ModelRequestNode(appendRequest(state, answers));
   }
 }
 
@@ -96,10 +101,23 @@ export const agentGraph = new Graph<Loop, unknown>([
 /** A step of a run, as `runner.iter` yields it. */
 export type RunNode<Output> = UserPromptNode | ModelRequestNode | CallToolsNode | End<Output>;
 
+/** The node that a state stands before, so that a stored run goes on where it stopped. */
+export function nextNode({ prompt, messages }: RunState): Exclude<RunNode<never>, End<never>> {
+  if (prompt) return new UserPromptNode(prompt);
+  const last = messages.at(-1)!;
+  return last.kind === 'request' ? new ModelRequestNode(last) : new CallToolsNode(last);
+}
+
+/** The closing answers stay out of the history until it is handed out, so a stored run can still reach this end. */
+function accept(state: RunState, candidate: OutputCandidate, value: unknown): End<unknown> {
+  state.accepted = candidate;
+  return new End(value);
+}
+
 function appendRequest(state: RunState, parts: RequestPart[]): RequestMessage {
   const request = { kind: 'request', parts } as const;
   state.messages.push(request);
-  state.answers = [];
+  Object.assign(state, { answers: [], settlements: [], delegations: [] });
   return request;
 }
 

@@ -1,0 +1,90 @@
+import type { Capability, CapabilityContext, ModelCall } from '../context/capability.js';
+import { checkOptions, must } from '../errors/check-options.js';
+import { UserError } from '../errors/typebound-error.js';
+import { checkMessages } from '../messages/check-messages.js';
+import type { Message, RequestPart, ResponseMessage } from '../messages/message.js';
+import { repairHistory } from '../messages/repair-history.js';
+
+type Rewrite<Deps> = (
+  messages: Message[],
+  ctx: CapabilityContext<Deps>,
+) => readonly Message[] | Promise<readonly Message[]>;
+
+/**
+ * Rewrites the history before each request. Only what is sent changes, and it is repaired first.
+ *
+ * @example
+ * new RewriteHistory((messages) => messages.slice(-10));
+ */
+export class RewriteHistory<Deps = unknown> implements Capability<Deps> {
+  constructor(private readonly rewrite: Rewrite<Deps>) {}
+
+  async wrapModelRequest(
+    ctx: CapabilityContext<Deps>,
+    request: ModelCall,
+    next: (request: ModelCall) => Promise<ResponseMessage>,
+  ): Promise<ResponseMessage> {
+    const rewritten = await this.rewrite(this.copy(request.messages), ctx);
+    const messages = repairHistory(checkMessages(rewritten, 'The rewritten history'));
+    if (messages.at(-1)?.kind !== 'request')
+      throw new UserError('invalid-history', 'The rewritten history must end in a request. Keep the last message.');
+    return next({ ...request, messages });
+  }
+
+  /** The function may edit what it is given. */
+  protected copy(messages: readonly Message[]): Message[] {
+    return structuredClone(messages) as Message[];
+  }
+}
+
+/** The size that {@link TrimHistory} keeps to. */
+export interface TrimOptions {
+  readonly maxMessages?: number;
+  /** Of the messages as JSON; about four make a token. */
+  readonly maxCharacters?: number;
+}
+
+/**
+ * Sends only the newest messages that fit a size. A call stays with its result. The system prompts, the latest user
+ * prompt and the latest step are kept whatever their size.
+ */
+export class TrimHistory extends RewriteHistory {
+  constructor(options: TrimOptions) {
+    checkOptions('TrimHistory', options, { maxMessages: must.count, maxCharacters: must.count });
+    const { maxMessages = Infinity, maxCharacters = Infinity } = options;
+    if (maxMessages === Infinity && maxCharacters === Infinity)
+      throw new UserError('invalid-option', 'TrimHistory needs maxMessages or maxCharacters.');
+    super((messages) => trim(messages, maxMessages, maxCharacters));
+  }
+
+  protected override copy(messages: readonly Message[]): Message[] {
+    return messages as Message[];
+  }
+}
+
+const isPrompt = (part: { kind: string }) => part.kind === 'user-prompt' || part.kind === 'file';
+const opensTurn = (message: Message) => message.kind === 'request' && message.parts.some(isPrompt);
+
+function trim(messages: readonly Message[], maxMessages: number, maxCharacters: number): readonly Message[] {
+  const sizeOf = (message: Message) => (maxCharacters === Infinity ? 0 : JSON.stringify(message).length);
+  const latestPrompt = messages.findLastIndex(opensTurn);
+  // Providers want a history to begin with the user, so a cut inside the latest turn keeps that turn's prompt.
+  const opening = messages[latestPrompt];
+  let [cut, characters] = [messages.length, 0];
+  for (let at = messages.length - 1; at >= 0; at--) {
+    const message = messages[at]!;
+    characters += sizeOf(message);
+    const inside = opening !== undefined && at > latestPrompt;
+    const fits =
+      messages.length - at + Number(inside) <= maxMessages &&
+      characters + (inside ? sizeOf(opening) : 0) <= maxCharacters;
+    if (!fits && cut < messages.length) break;
+    if (at === 0 || opensTurn(message) || (at > latestPrompt && message.kind === 'response')) cut = at;
+  }
+  const system = messages
+    .slice(0, cut)
+    .flatMap(({ parts }) => (parts as RequestPart[]).filter((part) => part.kind === 'system-prompt'));
+  const kept = messages.slice(cut);
+  const first = (cut > latestPrompt ? (opening?.parts.filter(isPrompt) ?? []) : kept.shift()!.parts) as RequestPart[];
+  return [{ kind: 'request', parts: [...system, ...first] }, ...kept];
+}

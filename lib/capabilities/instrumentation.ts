@@ -1,0 +1,136 @@
+import type { Attributes, Span } from '@opentelemetry/api';
+import type { ToolOutcome } from '../context/approval.js';
+import type { Capability, CapabilityContext, ModelCall } from '../context/capability.js';
+import type { Notice } from '../context/run-event.js';
+import type { RunResult } from '../context/run-result.js';
+import { checkOptions, must } from '../errors/check-options.js';
+import type { ResponseMessage, ToolCallPart } from '../messages/message.js';
+import { answerText } from '../messages/tool-answers.js';
+import type { Model, ModelSource } from '../models/model.js';
+import { resolveModel } from '../models/resolve-model.js';
+import { type InstrumentationOptions, Telemetry } from './telemetry.js';
+import { traceRequest } from './trace-request.js';
+
+function loader(options: InstrumentationOptions): () => Promise<Telemetry> {
+  checkOptions('Instrumentation', options, {
+    tracerProvider: must.object,
+    meterProvider: must.object,
+    includeContent: must.boolean,
+  });
+  let loading: Promise<Telemetry> | undefined;
+  return () => (loading ??= Telemetry.load(options));
+}
+
+const keyOf = ({ runId, toolCallId = '' }: { runId: string; toolCallId?: string }) => `${runId} ${toolCallId}`;
+
+/**
+ * Traces runs, model requests and tool calls with OpenTelemetry, by the GenAI conventions. Spans hold no prompt or
+ * output unless `includeContent` is set.
+ */
+export class Instrumentation implements Capability {
+  readonly inherited = true;
+  readonly #load: () => Promise<Telemetry>;
+  #telemetry: Telemetry | undefined;
+  /** The spans of the runs and calls that are under way. */
+  readonly #open = new Map<string, Span>();
+
+  constructor(options: InstrumentationOptions = {}) {
+    this.#load = loader(options);
+  }
+
+  wrapRun(ctx: CapabilityContext, next: () => Promise<RunResult<unknown>>): Promise<RunResult<unknown>> {
+    const attributes = {
+      'gen_ai.operation.name': 'invoke_agent',
+      'gen_ai.agent.name': ctx.agent.name,
+      'gen_ai.agent.description': ctx.agent.description,
+      'gen_ai.agent.call.id': ctx.runId,
+    };
+    const parent = ctx.parent && (this.#open.get(keyOf(ctx.parent)) ?? this.#runSpan(ctx.parent));
+    return this.#span(ctx, `invoke_agent ${ctx.agent.name}`, attributes, parent, (span) =>
+      // Totals have a prefix of their own, so that a sum over all spans does not count them twice.
+      next().finally(() =>
+        span.setAttributes({
+          'gen_ai.aggregated_usage.input_tokens': ctx.usage.inputTokens,
+          'gen_ai.aggregated_usage.output_tokens': ctx.usage.outputTokens,
+          'gen_ai.aggregated_usage.cost': ctx.usage.costUsd,
+        }),
+      ),
+    );
+  }
+
+  async wrapModelRequest(
+    ctx: CapabilityContext,
+    request: ModelCall,
+    next: (request: ModelCall) => Promise<ResponseMessage>,
+  ): Promise<ResponseMessage> {
+    return traceRequest(await this.#load(), request, this.#runSpan(ctx), () => next(request));
+  }
+
+  wrapToolCall(
+    ctx: CapabilityContext,
+    call: ToolCallPart,
+    next: (call: ToolCallPart) => Promise<ToolOutcome>,
+  ): Promise<ToolOutcome> {
+    const attributes = {
+      'gen_ai.operation.name': 'execute_tool',
+      'gen_ai.tool.name': call.name,
+      'gen_ai.tool.call.id': call.id,
+    };
+    return this.#span(ctx, `execute_tool ${call.name}`, attributes, this.#runSpan(ctx), async (span, telemetry) => {
+      span.setAttributes(telemetry.content(() => ({ 'gen_ai.tool.call.arguments': call.args })));
+      const outcome = await next(call);
+      if (outcome.kind === 'waiting') span.setAttribute('typebound.paused', true);
+      else {
+        const status = outcome.kind === 'tool-return' ? outcome.outcome : 'retry';
+        span.setAttributes({
+          'typebound.tool.outcome': status,
+          ...telemetry.content(() => ({ 'gen_ai.tool.call.result': answerText(outcome) })),
+        });
+        if (status === 'retry' || status === 'failed') telemetry.fail(span, status, answerText(outcome));
+      }
+      return outcome;
+    });
+  }
+
+  /** Each notice is a span of no duration. */
+  onNotice(ctx: CapabilityContext, { name, attributes }: Notice): void {
+    const parent = this.#runSpan(ctx);
+    const startTime = Date.now();
+    const emit = (telemetry: Telemetry) =>
+      telemetry.tracer.startSpan(name, { attributes, startTime }, telemetry.parent(parent)).end(startTime);
+    if (this.#telemetry) emit(this.#telemetry);
+    else void this.#load().then(emit);
+  }
+
+  #runSpan({ runId }: { runId: string }): Span | undefined {
+    return this.#open.get(keyOf({ runId }));
+  }
+
+  async #span<T>(
+    ctx: CapabilityContext,
+    name: string,
+    attributes: Attributes,
+    parent: Span | undefined,
+    work: (span: Span, telemetry: Telemetry) => Promise<T>,
+  ): Promise<T> {
+    const telemetry = (this.#telemetry ??= await this.#load());
+    return telemetry.span(name, { attributes }, parent, (span) => {
+      this.#open.set(keyOf(ctx), span);
+      return work(span, telemetry).finally(() => this.#open.delete(keyOf(ctx)));
+    });
+  }
+}
+
+/** One model with its requests traced, for `requestModel` or an agent that has no {@link Instrumentation}. */
+export function instrumentModel(source: ModelSource, options: InstrumentationOptions = {}): Model {
+  const model = resolveModel(source);
+  const load = loader(options);
+  return {
+    provider: model.provider,
+    name: model.name,
+    testDouble: model.testDouble,
+    knowsPrice: () => model.knowsPrice?.() ?? false,
+    request: async (request) =>
+      traceRequest(await load(), { ...request, model }, undefined, () => model.request(request)),
+  };
+}

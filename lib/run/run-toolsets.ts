@@ -1,0 +1,81 @@
+import { scanTools } from '../agent/scan-tools.js';
+import type { FunctionTool } from '../context/function-tool.js';
+import type { Resolver } from '../context/resolver.js';
+import type { RunContext } from '../context/run-context.js';
+import type { OpenToolset, ToolProvider, ToolsetSource } from '../context/toolset.js';
+import { UserError } from '../errors/typebound-error.js';
+import { preview } from '../errors/wording.js';
+import { RunCancelled } from '../messages/run-errors.js';
+import type { Class } from '../schema/shape.js';
+import { checkToolName } from '../tools/tool-definition.js';
+import { typedError } from './capability-chain.js';
+
+/** The toolsets of one run: opens them, lists their tools for each step, and closes them. */
+export class RunToolsets {
+  readonly #listed: OpenToolset[] = [];
+  readonly #toClose: OpenToolset[] = [];
+  #closed = false;
+
+  constructor(
+    readonly own: readonly FunctionTool[],
+    private readonly resolver: Resolver,
+    private readonly context: () => RunContext,
+  ) {}
+
+  async open(sources: readonly ToolsetSource[]): Promise<void> {
+    this.#listed.push(...(await Promise.all(Array.from(new Set(sources), (source) => this.#open(source)))));
+  }
+
+  /** The tools of this step, after each one's `prepare`. */
+  async list(): Promise<readonly FunctionTool[]> {
+    if (this.#listed.length === 0 && !this.own.some((tool) => tool.prepare)) return this.own;
+    const ctx = this.context();
+    let where = 'Listing the tools';
+    try {
+      const all = [this.own, ...(await Promise.all(this.#listed.map(async (toolset) => toolset.tools(ctx))))].flat();
+      const tools = [];
+      for (const tool of all) {
+        where = `prepare of ${tool.source}`;
+        // A copy, since the definition is shared by every run and `prepare` may edit it in place.
+        const definition = tool.prepare ? await tool.prepare(ctx, structuredClone(tool.definition)) : tool.definition;
+        if (definition === tool.definition) tools.push(tool);
+        else if (definition)
+          tools.push({ ...tool, definition: { ...definition, name: checkToolName(where, definition.name) } });
+      }
+      return tools;
+    } catch (error) {
+      throw typedError(where, error);
+    }
+  }
+
+  /** A failure to close cannot undo the run, so it does not replace the run's own outcome. */
+  close(): Promise<unknown> | undefined {
+    this.#closed = true;
+    return this.#toClose.length > 0
+      ? Promise.allSettled(this.#toClose.splice(0).map(async (toolset) => await toolset.close?.()))
+      : undefined;
+  }
+
+  async #open(source: ToolsetSource): Promise<OpenToolset> {
+    const instance: object = typeof source === 'function' ? await this.resolver.resolve(source as Class) : source;
+    // The class that was asked for declares the tools, so that a plain fake can be bound to it.
+    const type = (
+      typeof source === 'function' && scanTools(source as Class).length > 0 ? source : instance?.constructor
+    ) as Class | undefined;
+    const tools = (type ? scanTools(type) : []).map((method) => method.bind(instance));
+    if (tools.length > 0) return { tools: () => tools };
+    if (typeof (instance as Partial<ToolProvider> | null)?.open !== 'function') {
+      const fix = 'List a class with @Toolset() and @Tool methods, a functionTool(), or an object with open().';
+      throw new UserError('invalid-declaration', `${preview(source)} is not a toolset. ${fix}`);
+    }
+    try {
+      const toolset = await (instance as ToolProvider).open(this.context(), (inner) => this.#open(inner));
+      if (toolset.close) this.#toClose.push(toolset);
+      if (!this.#closed) return toolset;
+      await this.close();
+      throw new RunCancelled();
+    } catch (error) {
+      throw typedError(`Opening the toolset ${type?.name}`, error);
+    }
+  }
+}

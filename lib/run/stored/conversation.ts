@@ -1,0 +1,40 @@
+import type { Store } from '../../context/store.js';
+import { UserError } from '../../errors/typebound-error.js';
+import { preview } from '../../errors/wording.js';
+import type { Message } from '../../messages/message.js';
+import { parseMessages, serializeMessages } from '../../messages/serialize.js';
+import { guardStore, type RunSoFar } from './guard-store.js';
+
+const notYours = (id: string) =>
+  new UserError('not-found', `There is no conversation ${preview(id)} for this owner. Pass the owner that began it.`);
+
+/** The store that a feature needs. */
+export function requireStore(store: Store | undefined, feature: string): Store {
+  if (store) return store;
+  throw new UserError(
+    'invalid-option',
+    `${feature} needs a store. Use new Runner({ store }), with a PostgresStore or a MemoryStore.`,
+  );
+}
+
+/** The history of a conversation, which is empty for a new one. */
+export async function loadConversation(
+  store: Store | undefined,
+  id: string,
+  owner: string | undefined,
+): Promise<Message[]> {
+  const record = await guardStore(requireStore(store, 'conversationId').loadConversation(id));
+  if (record && record.owner !== owner) throw notYours(id);
+  return record?.turns.flatMap(parseMessages) ?? [];
+}
+
+/** Adds what one run said to its conversation. */
+export async function saveTurn(
+  store: Store,
+  id: string,
+  owner: string | undefined,
+  turn: readonly Message[],
+  soFar: RunSoFar,
+): Promise<void> {
+  if (!(await guardStore(store.appendConversation(id, owner, serializeMessages(turn)), soFar))) throw notYours(id);
+}

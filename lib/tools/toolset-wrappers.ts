@@ -1,0 +1,76 @@
+import type { FunctionTool } from '../context/function-tool.js';
+import type { RunContext } from '../context/run-context.js';
+import type { ToolProvider, ToolsetSource } from '../context/toolset.js';
+import { UserError } from '../errors/typebound-error.js';
+import { didYouMean } from '../errors/wording.js';
+import type { ToolDefinition } from '../models/model.js';
+import { checkToolName } from './tool-definition.js';
+
+type Awaitable<T> = T | Promise<T>;
+
+/** A provider that changes another source's tools, anew for each step. */
+function wrap<Deps>(
+  source: ToolsetSource<Deps>,
+  change: (tools: readonly FunctionTool[], ctx: RunContext<Deps>) => Awaitable<readonly FunctionTool[]>,
+): ToolProvider<Deps> {
+  return {
+    async open(_, openInner) {
+      const inner = await openInner(source);
+      return { tools: async (ctx) => change(await inner.tools(ctx), ctx as RunContext<Deps>) };
+    },
+  };
+}
+
+/** A name that matches nothing is refused: a misspelt one would leave a tool unguarded. */
+function assertKnown(wrapper: string, wanted: readonly string[], tools: readonly FunctionTool[]): void {
+  const names = tools.map((tool) => tool.definition.name);
+  const unknown = wanted.find((name) => !names.includes(name));
+  if (unknown === undefined) return;
+  const hint = didYouMean(unknown, names) || ` Its tools are: ${names.join(', ')}.`;
+  throw new UserError('invalid-declaration', `${wrapper}: the toolset has no tool "${unknown}".${hint}`);
+}
+
+/** Only the tools that are named, or that pass a test. The test runs for each step of each run. */
+export function filterTools<Deps = unknown>(
+  source: ToolsetSource<Deps>,
+  keep: readonly string[] | ((tool: ToolDefinition, ctx: RunContext<Deps>) => Awaitable<boolean>),
+): ToolProvider<Deps> {
+  return wrap(source, async (tools, ctx) => {
+    if (typeof keep !== 'function') assertKnown('filterTools', keep, tools);
+    const kept = [];
+    for (const tool of tools) {
+      if (typeof keep === 'function' ? await keep(tool.definition, ctx) : keep.includes(tool.definition.name))
+        kept.push(tool);
+    }
+    return kept;
+  });
+}
+
+/** The same tools, each named `prefix_name`. */
+export function prefixTools<Deps = unknown>(source: ToolsetSource<Deps>, prefix: string): ToolProvider<Deps> {
+  return wrap(source, (tools) =>
+    tools.map((tool) => {
+      const name = checkToolName(`prefixTools on ${tool.source}`, `${prefix}_${tool.definition.name}`);
+      return { ...tool, definition: { ...tool.definition, name } };
+    }),
+  );
+}
+
+/** The same tools, with approval required: for all, for those named, or for calls that pass a test. */
+export function requireApproval<Deps = unknown>(
+  source: ToolsetSource<Deps>,
+  which?: readonly string[] | ((call: { name: string; args: unknown }, ctx: RunContext<Deps>) => Awaitable<boolean>),
+): ToolProvider<Deps> {
+  return wrap(source, (tools) => {
+    if (typeof which === 'object') assertKnown('requireApproval', which, tools);
+    return tools.map((tool): FunctionTool => {
+      const { definition, requiresApproval: own } = tool;
+      if (typeof which !== 'function')
+        return which?.includes(definition.name) === false ? tool : { ...tool, requiresApproval: true };
+      const requiresApproval = async (args: unknown, ctx: RunContext) =>
+        (typeof own === 'function' ? await own(args, ctx) : own) ||
+        which({ name: definition.name, args }, ctx as RunContext<Deps>);
+      return { ...tool, requiresApproval };
+    });
+  });
+}
