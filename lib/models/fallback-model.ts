@@ -26,10 +26,11 @@ export class FallbackModel implements Model {
 
   constructor(models: readonly ModelSource[], options: FallbackOptions = {}) {
     checkOptions('new FallbackModel()', options, { fallbackOn: must.function });
-    if (!must.list[1](models) || models.length === 0 || !models.every((model) => mustBeModel[1](model))) {
+    const valid = must.list[1](models) && models.length > 0 && models.every(mustBeModel[1]);
+    if (!valid) {
       throw new UserError('invalid-option', `new FallbackModel() takes a list of one or more, each ${mustBeModel[0]}.`);
     }
-    this.#models = models.map((model) => resolveModel(model));
+    this.#models = models.map((model: ModelSource) => resolveModel(model));
     this.#fallbackOn = options.fallbackOn ?? ((error) => FallbackModel.isTransient(error));
     this.name = this.#models.map(({ provider, name }) => `${provider}:${name}`).join(',');
     this.testDouble = this.#models.every((model) => model.testDouble);

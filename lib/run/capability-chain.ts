@@ -5,6 +5,7 @@ import type { Notice } from '../context/run-event.js';
 import { ModelRetry, ToolFailed } from '../errors/signals.js';
 import { TypeboundError } from '../errors/typebound-error.js';
 import { CallbackError } from '../messages/run-errors.js';
+import { untilAborted } from '../models/abort.js';
 import type { RunState } from './loop/run-state.js';
 
 type Wrapper = 'wrapRun' | 'wrapModelRequest' | 'wrapToolCall' | 'wrapOutputValidation';
@@ -12,6 +13,7 @@ type Wrapper = 'wrapRun' | 'wrapModelRequest' | 'wrapToolCall' | 'wrapOutputVali
 /** What the chain needs from its run. */
 export interface ChainScope extends Pick<CapabilityContext, 'agent' | 'parent'> {
   readonly state: RunState;
+  readonly signal: AbortSignal;
   context(): RunContext;
   readonly emit?: (notice: Notice) => unknown;
 }
@@ -65,12 +67,10 @@ export class CapabilityChain {
     return this.all.reduceRight((next, capability) => {
       if (!capability[hook]) return next;
       return async (input) => {
+        // A wrapper learns of a cancellation even when what it wraps ignores the signal, so that it can clean up.
+        const proceed = (changed = input) => untilAborted(this.scope.signal, next(changed));
         try {
-          const args = [
-            this.#contextOf(capability, context()),
-            ...(hook === 'wrapRun' ? [] : [input]),
-            (changed = input) => next(changed),
-          ];
+          const args = [this.#contextOf(capability, context()), ...(hook === 'wrapRun' ? [] : [input]), proceed];
           const result = await (capability[hook] as (...args: unknown[]) => Promise<Out>)(...args);
           if (typeof result === 'object' && result !== null) return result;
           throw new TypeError('it must return what next() gave, or a value of that type.');

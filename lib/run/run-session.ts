@@ -89,7 +89,14 @@ export class RunSession {
     const all = sources.length > 0 ? [...new Set(await resolveCapabilities(sources, resolver))] : [];
     const about = { name: definition.name, description: definition.options.description };
     const origin = parent && { runId: parent.runId, toolCallId: parent.toolCallId };
-    this.capabilities = new CapabilityChain(all, { agent: about, parent: origin, state, context, emit });
+    this.capabilities = new CapabilityChain(all, {
+      agent: about,
+      parent: origin,
+      state,
+      context,
+      emit,
+      signal: this.signal,
+    });
     if (state.step === 0) state.rules.retries.output = outputRetriesOf(definition, options, all);
 
     this.toolsets = new RunToolsets(

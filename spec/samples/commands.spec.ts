@@ -42,3 +42,9 @@ it('runs the live table sample', async () => {
     /red pens +2 +2 red pens\npads +10 +10 pads\n\n2 items/,
   );
 });
+
+it('runs the workflow sample', async () => {
+  expect((await sample('workflow', ['It crashes'])).stdout).toMatch(
+    /Check --> Write[^]*technical team\.\nDraft 1[^]*Reply: We are sorry/,
+  );
+});

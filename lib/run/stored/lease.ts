@@ -83,6 +83,11 @@ export class Lease {
   /** Ends the paused run, once `conclude` has stored its outcome. If that fails, the run stays resumable. */
   async finish(soFar: RunSoFar, conclude: () => unknown): Promise<void> {
     try {
+      // Proves that the lease still holds, so that two processes never both conclude.
+      await guardStore(
+        this.#write(() => this.#update(this.leaseMs)),
+        soFar,
+      );
       await conclude();
     } catch (error) {
       await this.release().catch(() => {});

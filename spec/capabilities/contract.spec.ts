@@ -1,0 +1,147 @@
+import {
+  Container,
+  functionTool,
+  inject,
+  injectable,
+  ModelRetry,
+  RewriteHistory,
+  Runner,
+  ToolFailed,
+  TrimHistory,
+} from 'typebound';
+import { FunctionModel, toolCall } from 'typebound/testing';
+import { agentWith, expectContinuable, failure, partsOf, requestOf, run } from '../support/agents.js';
+
+describe('a capability', () => {
+  it('wraps from the outside in: the runner, the agent, the run', async () => {
+    const log = [];
+    const logging = (name) => {
+      const around =
+        (stage) =>
+        async (_, ...rest) => {
+          log.push(`${stage}:${name}`);
+          return rest.at(-1)(rest[0]);
+        };
+      return {
+        wrapRun: around('run'),
+        wrapModelRequest: around('model'),
+        wrapToolCall: around('tool'),
+        wrapOutputValidation: around('output'),
+      };
+    };
+    const runner = new Runner({ capabilities: [logging(1)], model: new FunctionModel([toolCall('ping'), 'done']) });
+    await runner.run(agentWith({ capabilities: [logging(2)] }, { ping() {} }), 'Go.', { capabilities: [logging(3)] });
+    expect(log).toEqual(
+      ['run', 'model', 'tool', 'model', 'output'].flatMap((stage) => [1, 2, 3].map((name) => `${stage}:${name}`)),
+    );
+  });
+
+  it('adds instructions, settings and tools, and is built by the container', async () => {
+    @injectable()
+    class Tone {
+      readonly toolsets = [functionTool({ name: 'extra', execute: () => 1 })];
+      constructor(@inject('tone') private readonly tone: string) {}
+      instructions(ctx) {
+        return `${ctx.agent.name} is ${this.tone}.`;
+      }
+      settings() {
+        return { seed: 2, temperature: 2 };
+      }
+    }
+    const container = new Container();
+    container.bind('tone').toConstantValue('calm');
+    const model = new FunctionModel(['done']);
+    const agent = agentWith({ instructions: 'Help.', capabilities: [Tone], settings: { seed: 1, topP: 1 } });
+    await new Runner({ container }).run(agent, 'Go.', { model, settings: { temperature: 3 } });
+    expect(model.requests[0]).toMatchObject({
+      instructions: 'Help.\n\nSubject is calm.',
+      tools: [{ name: 'extra' }],
+      settings: { topP: 1, seed: 2, temperature: 3 },
+    });
+  });
+
+  it('keeps state apart for each run and each instance', async () => {
+    const counting = () => ({ instructions: ({ state }) => String((state.count = (state.count ?? 0) + 1)) });
+    const agent = agentWith({ capabilities: [counting(), counting()] }, { ping() {} });
+    const models = [1, 2].map(() => new FunctionModel([toolCall('ping'), 'done']));
+    await Promise.all(models.map((model) => new Runner().run(agent, 'Go.', { model })));
+    for (const { requests } of models)
+      expect(requests.map((request) => request.instructions)).toEqual(['1\n\n1', '2\n\n2']);
+  });
+
+  it('may refuse a call or an output with a signal', async () => {
+    const pay = jest.fn();
+    const guard = {
+      wrapToolCall: () => Promise.reject(new ToolFailed('Closed.')),
+      wrapOutputValidation: (_, candidate, next) =>
+        candidate.text === 'rude' ? Promise.reject(new ModelRetry('Be kind.')) : next(candidate),
+    };
+    const { output, messages } = await run(agentWith({ capabilities: [guard] }, { pay }), [
+      toolCall('pay'),
+      'rude',
+      'kind',
+    ]);
+    expect([output, pay.mock.calls, partsOf(messages, 'tool-return')[0].outcome]).toEqual(['kind', [], 'failed']);
+  });
+
+  it('has its failures typed and named', async () => {
+    const broken = (hooks) => failure(run(agentWith({ capabilities: [{ id: 'Mine', ...hooks }] }), ['done']));
+    expect(await broken({ instructions: () => Promise.reject(new Error('No.')) })).toMatchObject({
+      code: 'callback-error',
+      message: 'Mine.instructions failed: No.',
+    });
+    expect(await broken({ wrapModelRequest: async (_, request, next) => void (await next(request)) })).toMatchObject({
+      message: expect.stringContaining('must return what next() gave'),
+    });
+    expect(await broken({ wrapRun: (_, next) => next().then(() => Promise.reject(new Error('Late.'))) })).toMatchObject(
+      { usage: { requests: 1 } },
+    );
+  });
+});
+
+describe('history', () => {
+  const user = (content) => ({ kind: 'request', parts: [{ kind: 'user-prompt', content }] });
+  const said = (text) => ({ kind: 'response', parts: [{ kind: 'text', text }] });
+  const history = [
+    { kind: 'request', parts: [{ kind: 'system-prompt', content: 'Standing.' }, ...user('One.').parts] },
+    said('1'),
+    user('Two.'),
+    said('2'),
+  ];
+
+  it('is rewritten for the request alone', async () => {
+    const redact = new RewriteHistory((messages) => ((messages[0].parts[1].content = 'Hidden.'), messages));
+    const model = new FunctionModel(['done']);
+    const { messages } = await new Runner().run(agentWith({ capabilities: [redact] }), 'Go.', { model, history });
+    expect([model.requests[0].messages[0].parts[1].content, messages[0].parts[1].content]).toEqual(['Hidden.', 'One.']);
+    await expect(run(agentWith({ capabilities: [new RewriteHistory(() => [])] }), ['done'])).rejects.toThrow(
+      'must end in a request',
+    );
+  });
+
+  it('is trimmed by whole turns, and keeps the system prompt', async () => {
+    const sent = async (options) =>
+      (await requestOf(agentWith({ capabilities: [new TrimHistory(options)] }), { history })).messages.flatMap(
+        ({ parts }) => parts.map((part) => part.content ?? part.text),
+      );
+    expect(await sent({ maxMessages: 5 })).toEqual(['Standing.', 'One.', '1', 'Two.', '2', 'Go.']);
+    expect(await sent({ maxMessages: 4 })).toEqual(['Standing.', 'Two.', '2', 'Go.']);
+    expect(await sent({ maxCharacters: 10 })).toEqual(['Standing.', 'Go.']);
+  });
+
+  it.each([1, 3, 4, 5, 6])('keeps the prompt, and each call with its result, at %i messages', async (maxMessages) => {
+    const model = new FunctionModel([...Array(6).fill(toolCall('ping')), 'done']);
+    await new Runner().run(
+      agentWith({ capabilities: [new TrimHistory({ maxMessages })] }, { ping: () => 'pong' }),
+      'Go.',
+      { model, history },
+    );
+    for (const { messages } of model.requests) {
+      expectContinuable(messages);
+      expect(messages.length).toBeLessThanOrEqual(Math.max(3, maxMessages));
+      expect(JSON.stringify(messages)).toMatch(/^[^\]]*Standing.*Go\./);
+      expect(JSON.stringify(messages)).not.toContain('interrupted');
+    }
+    expect(partsOf(model.requests.at(-1).messages, 'tool-return').length).toBe(maxMessages < 5 ? 1 : 2);
+  });
+});

@@ -1,0 +1,124 @@
+import {
+  Arg,
+  Container,
+  filterTools,
+  functionTool,
+  inject,
+  prefixTools,
+  requireApproval,
+  Runner,
+  Tool,
+  Toolset,
+} from 'typebound';
+import { FunctionModel, toolCall } from 'typebound/testing';
+import { z } from 'zod';
+import { agentWith, failure, gate, partsOf, requestOf, run, settle } from '../support/agents.js';
+
+@Toolset()
+class Calendar {
+  constructor(@inject('today') private readonly date: string) {}
+  @Tool() today() {
+    return this.date;
+  }
+  @Tool() book(@Arg('day') day: string) {
+    return `Booked ${day}.`;
+  }
+}
+const add = functionTool({
+  name: 'add',
+  args: z.object({ a: z.number(), b: z.number() }),
+  execute: ({ a, b }) => a + b,
+});
+const calendar = new Calendar('Monday');
+const results = ({ messages }) => partsOf(messages, 'tool-return').map((part) => part.content);
+const offered = async (toolsets, options) =>
+  (await requestOf(agentWith({ toolsets }), options)).tools.map((tool) => tool.name);
+
+describe('toolsets', () => {
+  it('come from the container, from functions, and from the run', async () => {
+    const container = new Container();
+    container.bind('today').toConstantValue('Friday');
+    const runner = new Runner({
+      container,
+      model: new FunctionModel((messages) =>
+        messages.length > 1 ? 'done' : [toolCall('today'), toolCall('add', { a: 1, b: '2' })],
+      ),
+    });
+    const agent = agentWith({ toolsets: [Calendar] });
+    expect(results(await runner.run(agent, 'Go.', { toolsets: [add] }))).toEqual(['Friday', 3]);
+    container.bind(Calendar).toConstantValue({ today: () => 'Fake day' });
+    expect(results(await runner.run(agent, 'Go.', { toolsets: [add] }))).toEqual(['Fake day', 3]);
+  });
+
+  it('are filtered for each run, and prefixed', async () => {
+    const toolsets = [
+      prefixTools(
+        filterTools(calendar, (tool, ctx) => ctx.deps.admin || tool.name === 'today'),
+        'cal',
+      ),
+    ];
+    expect(await offered(toolsets, { deps: { admin: true } })).toEqual(['cal_today', 'cal_book']);
+    const result = await run(
+      agentWith({ toolsets }),
+      [[toolCall('cal_today'), toolCall('cal_book', { day: 'x' })], 'done'],
+      { deps: {} },
+    );
+    expect([results(result), partsOf(result.messages, 'retry-feedback')[0].content]).toEqual([
+      ['Monday'],
+      expect.stringContaining('no tool named "cal_book"'),
+    ]);
+  });
+
+  it.each([[['book']], [({ args }) => args.day === 'x']])('can require approval (%#)', async (which) => {
+    const agent = agentWith({ toolsets: [requireApproval(calendar, which)] });
+    expect(
+      results(
+        await run(agent, [[toolCall('today'), toolCall('book', { day: 'x' })], 'done'], { onApproval: () => false }),
+      ),
+    ).toEqual(['Monday', 'The call was denied.']);
+  });
+
+  it('refuse a name that matches nothing, a clash, and what is no toolset', async () => {
+    await expect(offered([requireApproval(calendar, ['bok'])])).rejects.toThrow('no tool "bok". Did you mean "book"?');
+    await expect(requestOf(agentWith({ toolsets: [add] }, { add() {} }))).rejects.toThrow(
+      'Subject.add and functionTool("add") both use the tool name "add"',
+    );
+    expect(() => new Runner().check(agentWith({ toolsets: [Calendar] }, { book() {} }))).toThrow(
+      'Subject.book and Calendar.book both',
+    );
+    await expect(offered([{}])).rejects.toThrow('is not a toolset');
+  });
+
+  it('are closed however the run ends, even if they open after it', async () => {
+    const close = jest.fn(() => Promise.reject(new Error('Already gone.')));
+    const provider = (opened) => ({ open: async () => (await opened, { tools: () => [], close }) });
+    await run(agentWith({ toolsets: [prefixTools(provider(), 'a')] }), ['done']);
+    await failure(run(agentWith({ toolsets: [provider()] }), []));
+    const late = gate();
+    const error = await failure(
+      run(agentWith({ toolsets: [provider(late.opened), { open: () => Promise.reject(new Error('Down.')) }] }), []),
+    );
+    late.open();
+    await settle();
+    expect([error.code, close.mock.calls.length]).toEqual(['callback-error', 3]);
+  });
+});
+
+it('lets prepare hide or edit a tool for one step, and for no other run', async () => {
+  const prepare = (ctx, definition) =>
+    ctx.step === 1
+      ? undefined
+      : Object.assign(definition, { description: `${definition.description} Step ${ctx.step}.` });
+  const model = new FunctionModel([toolCall('late'), toolCall('late'), 'done']);
+  const result = await new Runner().run(
+    agentWith({}, { late: [{ description: 'Late.', prepare }, () => 'ran'] }),
+    'Go.',
+    { model },
+  );
+  expect(model.requests.map(({ tools }) => tools[0]?.description)).toEqual([
+    undefined,
+    'Late. Step 2.',
+    'Late. Step 3.',
+  ]);
+  expect(results(result)).toEqual(['ran']);
+});
