@@ -30,7 +30,7 @@ export default tseslint.config(
   { ignores: ['dist', 'build', 'coverage', '**/*.generated.ts'] },
   js.configs.recommended,
   {
-    files: ['**/*.{js,mjs}'],
+    files: ['**/*.{js,cjs,mjs}'],
     languageOptions: { globals: globals.node },
   },
   {

@@ -2,7 +2,7 @@
 export interface Command<Values = Readonly<Record<string, unknown>>> {
   readonly help: string;
   readonly options: { readonly [Name in keyof Values]-?: { readonly type: 'string' | 'boolean' } };
-  /** The names of the arguments that are not options. All are required. */
+  /** The names of the arguments that are not options. A last one in brackets stands for any number. */
   readonly operands: readonly string[];
   run(values: Values, operands: readonly string[]): Promise<void>;
 }

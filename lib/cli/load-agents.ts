@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
+import { loadAgent } from '../agent-spec/load-agent.js';
 import { agentOptions } from '../agent/agent.decorator.js';
 import type { AnyAgent } from '../context/agent-type.js';
 import { messageOf } from '../errors/typebound-error.js';
@@ -23,13 +24,24 @@ export async function loadModule(file: string): Promise<Record<string, unknown>>
   }
 }
 
-/** The agent classes that a module exports, each once. It is an error if there is none. */
-export async function loadAgents(file: string): Promise<AnyAgent[]> {
+/** What a module exports. Node sees only some names of a CommonJS module, but its default export has them all. */
+export async function loadExports(file: string): Promise<unknown[]> {
   const exported = await loadModule(file);
-  // Node sees only some names of a CommonJS module, but its default export is all of `module.exports`.
   const whole = typeof exported.default === 'object' ? exported.default : undefined;
-  const values = new Set<unknown>([...Object.values(exported), ...(Object.values(whole ?? {}) as unknown[])]);
-  const agents = [...values].filter((value) => typeof value === 'function' && agentOptions.inherited(value).length > 0);
+  return [...new Set<unknown>([...Object.values(exported), ...(Object.values(whole ?? {}) as unknown[])])];
+}
+
+/** The agent of a spec, or the agent classes that a module exports. It is an error if there is none. */
+export async function loadAgents(file: string): Promise<AnyAgent[]> {
+  if (isSpec(file)) return [await loadAgent(file)];
+  const agents = (await loadExports(file)).filter(
+    (value) => typeof value === 'function' && agentOptions.inherited(value).length > 0,
+  );
   if (agents.length === 0) throw new Error(`${file} exports no agent. Export a class that has @Agent().`);
   return agents as AnyAgent[];
+}
+
+/** Whether a file is an agent spec, and not a module. */
+export function isSpec(file: string): boolean {
+  return /\.(ya?ml|json)$/i.test(file);
 }

@@ -2,6 +2,7 @@
 import { parseArgs } from 'node:util';
 import { messageOf } from '../errors/typebound-error.js';
 import { didYouMean } from '../errors/wording.js';
+import { ModelApiError, RunCancelled, RunError } from '../messages/run-errors.js';
 import { type Command, UsageError } from './command.js';
 import { flushed, print, report } from './terminal.js';
 
@@ -14,6 +15,7 @@ const COMMANDS = new Map<string, { readonly summary: string; load(): Promise<{ c
     'inspect',
     { summary: 'print what the model sees of each agent in a file', load: () => import('./inspect.command.js') },
   ],
+  ['chat', { summary: 'talk to an agent from a spec or a module', load: () => import('./chat.command.js') }],
 ]);
 
 const HELP = [
@@ -32,7 +34,11 @@ async function dispatch([name, ...args]: readonly string[]): Promise<void> {
   const { command } = await entry.load();
   const { values, positionals } = parse(command, args);
   if (values.help) return print(command.help);
-  if (positionals.length !== command.operands.length) {
+  const required = command.operands.filter((operand) => !operand.startsWith('['));
+  if (
+    positionals.length < required.length ||
+    (required.length === command.operands.length && positionals.length > required.length)
+  ) {
     const wanted = command.operands.join(' ') || 'only options';
     throw new UsageError(`"typebound ${name}" takes ${wanted}.`, command.help);
   }
@@ -47,6 +53,13 @@ function parse({ options, help }: Command, args: string[]) {
   }
 }
 
+function exitCodeOf(error: unknown): number {
+  if (error instanceof UsageError) return 2;
+  if (error instanceof RunCancelled) return 130;
+  if (error instanceof ModelApiError) return 3;
+  return error instanceof RunError ? 4 : 1;
+}
+
 async function main(): Promise<void> {
   let code = 0;
   try {
@@ -54,7 +67,7 @@ async function main(): Promise<void> {
   } catch (error) {
     const isUsage = error instanceof UsageError;
     report(`error: ${messageOf(error)}${isUsage ? `\n\n${error.help ?? HELP}` : ''}`);
-    code = isUsage ? 2 : 1;
+    code = exitCodeOf(error);
   }
   await flushed();
   // A module of the user's may have left a timer or a connection open.

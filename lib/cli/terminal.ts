@@ -6,7 +6,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 
 /** Shows the characters that a terminal would act on as escapes, which also keeps JSON valid. */
-function printable(text: string): string {
+export function printable(text: string): string {
   return text
     .replaceAll('\r\n', '\n')
     .replace(

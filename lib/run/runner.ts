@@ -14,6 +14,7 @@ import {
 } from '../context/run-options.js';
 import type { RunResult } from '../context/run-result.js';
 import type { Store } from '../context/store.js';
+import { brand } from '../errors/brand.js';
 import { checkOptions, type Expectation, type Expectations, must } from '../errors/check-options.js';
 import type { Prompt } from '../messages/prompt.js';
 import type { ModelSource } from '../models/model.js';
@@ -58,6 +59,10 @@ const RUNNER_OPTIONS: Expectations<RunnerOptions> = {
 
 /** Runs agents. It holds no run state, so one serves a whole process. */
 export class Runner {
+  static {
+    brand(this, 'Runner');
+  }
+
   /** @internal */
   readonly host: RunHost;
 

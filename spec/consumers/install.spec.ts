@@ -2,7 +2,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ROOT } from '../support/process.js';
 import { completion, serve } from '../support/server.js';
-import { pack, project, sh } from './project.js';
+import { pack, project, scratch, sh } from './project.js';
 
 jest.setTimeout(600_000);
 
@@ -52,4 +52,65 @@ it('explains missing metadata under tsx, and runs there with explicit args', asy
   const file = join(cwd, 'src/sentiment.agent.ts');
   await writeFile(file, (await readFile(file, 'utf8')).replace(/@Tool\(.*\)/, '@Tool({ args: ReviewQuery })'));
   await expectExample(cwd, 'npx tsx src/main.ts');
+});
+
+it('runs as one esbuild bundle, with no node_modules beside it', async () => {
+  const cwd = await project({ type: 'module', packages: [tarball, TSC, 'esbuild'] });
+  const elsewhere = await scratch();
+  await sh(cwd, 'npx tsc');
+  await sh(cwd, [
+    'npx',
+    'esbuild',
+    'out/main.js',
+    '--bundle',
+    '--minify',
+    '--platform=node',
+    `--outfile=${join(elsewhere, 'main.cjs')}`,
+  ]);
+  await expectExample(elsewhere, 'node main.cjs');
+});
+
+it('runs when compiled by swc', async () => {
+  const cwd = await project({ type: 'module', packages: [tarball, '@swc/core', '@swc/cli'] });
+  const jsc = {
+    target: 'es2022',
+    parser: { syntax: 'typescript', decorators: true },
+    transform: { legacyDecorator: true, decoratorMetadata: true },
+  };
+  await writeFile(join(cwd, '.swcrc'), JSON.stringify({ jsc }));
+  await sh(cwd, 'npx swc src --out-dir out --strip-leading-paths');
+  await expectExample(cwd, 'node out/main.js');
+});
+
+it('compiles and runs with TypeScript 7', async () => {
+  const cwd = await project({ type: 'module', packages: [tarball, 'typescript@7'] });
+  await sh(cwd, 'npx tsc');
+  await expectExample(cwd, 'node out/main.js');
+});
+
+it('runs on Node 24 with openai 7', async () => {
+  const cwd = await project({ type: 'module', packages: [tarball, TSC, 'node@24', 'openai@7'] });
+  await sh(cwd, 'npx tsc');
+  expect(await sh(cwd, 'npx node --version')).toMatch(/^v24\./);
+  expect(await sh(cwd, 'npm ls openai --all')).not.toContain('openai@6');
+  await expectExample(cwd, 'npx node out/main.js');
+});
+
+it('needs no optional peer until one is used, and then gives the command', async () => {
+  const cwd = await project({ type: 'commonjs', packages: [tarball] });
+  const script = `
+    for (const entry of ['', '/testing', '/ui', '/store', '/mcp']) require('typebound' + entry);
+    import('typebound').then(({ requestModel, resolveModel }) => Promise.all(['anthropic:m', 'google:m'].map((id) =>
+      requestModel(resolveModel(id, { apiKey: 'key' }), 'Hi').catch((error) => error.code + ' ' + error.message)))).then(console.log);`;
+  expect(await sh(cwd, ['node', '-e', script])).toMatch(
+    /missing-package .*npm install @anthropic-ai\/sdk[^]*missing-package .*npm install @google\/genai/,
+  );
+  expect(await sh(cwd, 'npx typebound --help')).toContain('chat');
+});
+
+it('is clean by publint and attw', async () => {
+  expect(await sh(ROOT, ['npx', 'publint', 'run', tarball, '--strict'])).toContain('All good');
+  expect(await sh(ROOT, ['npx', 'attw', tarball, '--exclude-entrypoints', 'agent-spec.schema.json'])).toContain(
+    'No problems found',
+  );
 });

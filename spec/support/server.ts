@@ -60,3 +60,10 @@ export const chunk = (delta, finish_reason = null) => ({ choices: [{ index: 0, d
 /** Begins a stream of events and leaves it open. */
 export const openStream = (response, ...events) =>
   void response.writeHead(200, { 'content-type': 'text/event-stream' }).write(sse(...events));
+
+/** A streamed Chat Completions reply, with the arguments of {@link completion}. */
+export function streamed(content, ...calls) {
+  const { choices, usage } = completion(content, ...calls);
+  const body = sse({ ...chunk(choices[0].message, choices[0].finish_reason), usage }, '[DONE]');
+  return (response) => response.writeHead(200, { 'content-type': 'text/event-stream' }).end(body);
+}

@@ -1,0 +1,89 @@
+import { fstatSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { definitionOf } from '../agent/agent-definition.js';
+import type { AnyAgent } from '../context/agent-type.js';
+import { didYouMean } from '../errors/wording.js';
+import { isRecord, tryParseJson } from '../messages/json.js';
+import { resolveModel } from '../models/resolve-model.js';
+import { Runner } from '../run/runner.js';
+import { Chat, outputText } from './chat/chat.js';
+import { Keyboard } from './chat/keyboard.js';
+import { type Command, UsageError } from './command.js';
+import { isSpec, loadAgents, loadExports } from './load-agents.js';
+import { print, report } from './terminal.js';
+
+const help = `Usage: typebound chat FILE [PROMPT] [options]
+
+Talks to the agent of a YAML or JSON spec, or of a compiled module. A module that exports a Runner is run on it.
+With a PROMPT or piped input it answers once; given both, it sends both. Ctrl-C cancels a turn, and Ctrl-D leaves.
+
+  --agent NAME     which agent, if the module exports several
+  --model ID       provider:name, in place of the agent's model
+  --per-run JSON   the values of the @PerRun() fields
+  --json           print the output as JSON
+  --yes            approve every call. Without it, a call that nobody can be asked about is denied
+
+Exit codes: 0 answered, 1 not set up, 2 wrong usage, 3 the provider failed, 4 the run failed, 130 cancelled.`;
+
+interface Values {
+  agent?: string;
+  model?: string;
+  'per-run'?: string;
+  json?: boolean;
+  yes?: boolean;
+}
+
+/** `typebound chat`: a conversation in the terminal, or one answer for a script. */
+export const command: Command<Values> = {
+  help,
+  options: {
+    agent: { type: 'string' },
+    model: { type: 'string' },
+    'per-run': { type: 'string' },
+    json: { type: 'boolean' },
+    yes: { type: 'boolean' },
+  },
+  operands: ['FILE', '[PROMPT]'],
+  async run(values, [file, ...words]) {
+    const perRun = tryParseJson(values['per-run'] ?? '{}');
+    if (!isRecord(perRun)) throw new UsageError(`--per-run takes a JSON object, such as '{"userId":7}'.`, help);
+    const model = values.model === undefined ? undefined : resolveModel(values.model);
+    const agent = pickAgent(await loadAgents(file!), values.agent);
+    const runner =
+      (isSpec(file!) ? [] : await loadExports(file!)).find((value) => value instanceof Runner) ?? new Runner();
+    runner.check(agent);
+
+    const keyboard = process.stdin.isTTY ? new Keyboard() : undefined;
+    const prompt = [words.join(' '), await pipedInput(words.length === 0)].filter(Boolean).join('\n\n');
+    const live = Boolean(process.stdout.isTTY) && !values.json;
+    const chat = new Chat({ runner, agent, options: { model, perRun }, keyboard, live, approveAll: values.yes });
+    process.on('SIGINT', () => chat.cancel());
+    const answer = async (line: string) => {
+      const { output, shown } = await chat.turn(line);
+      if (!shown) print(outputText(output, values.json));
+      chat.reportUsage();
+    };
+    if (prompt) return answer(prompt);
+    if (!keyboard) throw new UsageError('There is no prompt. Give one as an argument or on standard input.', help);
+
+    report(`Talking to ${definitionOf(agent).name}. Ctrl-C cancels a turn, and Ctrl-D leaves.`);
+    for (let line; (line = await keyboard.ask('> ')) !== undefined;) {
+      if (line.trim()) await answer(line).catch((error: unknown) => chat.reportFailure(error));
+    }
+  },
+};
+
+function pickAgent(agents: readonly AnyAgent[], wanted: string | undefined): AnyAgent {
+  if (wanted === undefined && agents.length === 1) return agents[0]!;
+  const names = agents.map((agent) => definitionOf(agent).name);
+  const found = agents.find((agent, at) => names[at] === wanted || definitionOf(agent).type.name === wanted);
+  if (found) return found;
+  throw new UsageError(`Choose one of ${names.join(', ')} with --agent.${didYouMean(wanted ?? '', names)}`, help);
+}
+
+/** Beside a prompt, only a pipe or a file is read: a parent process may hold any other input open for ever. */
+async function pipedInput(needed: boolean): Promise<string> {
+  if (process.stdin.isTTY) return '';
+  const input = fstatSync(0);
+  return needed || input.isFIFO() || input.isFile() ? (await text(process.stdin)).replaceAll('\r\n', '\n').trim() : '';
+}

@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import { exec } from '../support/process.js';
+import { serve, streamed } from '../support/server.js';
+import { BIN } from './project.js';
+
+const [SPEC, MODULE] = ['count.yaml', 'clerk.cjs'].map((name) => join(__dirname, 'chat-fixtures', name));
+
+async function chat(args, replies, input) {
+  const { baseURL, requests } = await serve(...replies);
+  const env = { OPENAI_API_KEY: 'key', OPENAI_BASE_URL: baseURL };
+  return { requests, ...(await exec(process.execPath, [BIN, 'chat', ...args], { env, input })) };
+}
+const total = (value) => streamed(null, ['final_result', { total: value }]);
+
+it("prints only a spec's validated output, as JSON, for piped input", async () => {
+  const { code, stdout, stderr, requests } = await chat(
+    [SPEC, '--json'],
+    [total('many'), total(3)],
+    '\ufeffa\r\nb\r\n',
+  );
+  expect([code, stdout, requests[0].body.messages[0].content]).toEqual([0, '{"total":3}\n', 'a\nb']);
+  expect(stderr).toMatch(/rejected.*\n\(2 requests, 20 tokens in, 10 out, \$0\.000\d\)/);
+});
+
+it.each([
+  [[], 'denied'],
+  [['--yes'], 'Paid 5.'],
+])("runs a module's agent on its runner, with the flags %j", async (flags, result) => {
+  const replies = [streamed('Let me see.', ['refund', { amount: 5 }]), streamed('Done\u001b[2J')];
+  const { stdout, stderr, requests } = await chat([MODULE, 'Refund', 'me', '--agent', 'Clerk', ...flags], replies);
+  expect([stdout, requests[0].body.model, requests[0].body.messages[0].content]).toEqual([
+    'Done\\u001b[2J\n',
+    'from-the-runner',
+    'Refund me',
+  ]);
+  expect(stderr).toMatch(new RegExp(`-> refund {"amount":5}\n.*<- refund .*${result}`));
+});
+
+it.each([
+  [1, ['missing.yaml', 'Hi'], total(1), 'missing.yaml'],
+  [2, [MODULE, 'Hi'], total(1), 'Choose one of Clerk, Greeter with --agent'],
+  [2, [SPEC], total(1), 'There is no prompt'],
+  [3, [SPEC, 'Hi'], (response) => response.writeHead(401).end(), 'Check the API key'],
+  [4, [SPEC, 'Hi'], total('many'), 'no retry left'],
+])('exits with %i (%#)', async (code, args, reply, message) => {
+  expect(await chat(args, [reply])).toMatchObject({ code, stdout: '', stderr: expect.stringContaining(message) });
+});
