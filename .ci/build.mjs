@@ -1,4 +1,5 @@
-// Builds dist/cjs and dist/esm. The CommonJS pass turns `import()` into `require`, which a default jest can run.
+// Builds dist/cjs, dist/esm and the schema of agent specs.
+// The CommonJS pass turns `import()` into `require`, which a default jest can run.
 import { execFile } from 'node:child_process';
 import { rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
@@ -16,6 +17,8 @@ async function build(folder, module, type, ...flags) {
 await rm('dist', { recursive: true, force: true });
 try {
   await Promise.all([build('cjs', 'commonjs', 'commonjs'), build('esm', 'esnext', 'module', '--noCheck')]);
+  const { EDITOR_SCHEMA } = await import('../dist/esm/agent-spec/spec-table.js');
+  await writeFile('dist/agent-spec.schema.json', `${JSON.stringify(EDITOR_SCHEMA, null, 2)}\n`);
 } catch (error) {
   console.error(error.stdout || error);
   process.exitCode = 1;

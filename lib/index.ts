@@ -11,6 +11,8 @@ export { Instructions, SystemPrompt } from './agent/prompt.decorators.js';
 export { Tool, type ToolOptions } from './agent/tool.decorator.js';
 export { Toolset } from './agent/toolset.decorator.js';
 
+export { loadAgent, type LoadAgentOptions } from './agent-spec/load-agent.js';
+
 export { EscalateOnOutputRetry, type EscalationLevel } from './capabilities/escalate-on-output-retry.js';
 export { RewriteHistory, TrimHistory } from './capabilities/history.js';
 export { Instrumentation, instrumentModel } from './capabilities/instrumentation.js';
