@@ -1,0 +1,11 @@
+# yaml-language-server: $schema=../../dist/agent-spec.schema.json
+# The twin of EscalatingInvoiceAgent. The output type and the validator come from InvoiceAgent.
+instructions: Extract the invoice. Copy each number as it is printed; never change one to make the totals add up.
+capabilities:
+  - EscalateOnOutputRetry:
+      levels:
+        - model: openai:gpt-5-nano
+          output_retries: 1
+        - model: openai:gpt-5-mini
+          output_retries: 1
+        - model: openai:gpt-5
