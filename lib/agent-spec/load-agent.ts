@@ -79,7 +79,7 @@ async function load(file: string, options: Options, parents: readonly string[]):
   for (const build of spec.capabilities ?? []) capabilities.push(await build(scope));
   await checkLadder(capabilities, expandRetries(spec.retries)?.output, base, root);
 
-  const name = spec.name ?? base?.name ?? paths.parse(file).name;
+  const name = spec.name || base?.name || paths.parse(file).name;
   const declared: AgentOptions<never> = {
     name,
     description: spec.description,

@@ -29,8 +29,9 @@ export function rule<T, Raw = T>(
     fits,
     read(value, place) {
       if (fits(value)) return convert(value as Raw, place);
-      const names = ((schema.enum ?? []) as unknown[]).filter((choice) => typeof choice === 'string');
-      const hint = typeof value === 'string' ? didYouMean(value, names) : '';
+      const names = (schema.examples ?? []) as string[];
+      const isQuoted = typeof value === 'string' && value.trim() !== '' && fits(Number(value));
+      const hint = isQuoted ? ' Remove the quotes.' : typeof value === 'string' ? didYouMean(value, names) : '';
       throw place.error(`must be ${phrase}, got ${preview(value)}.${hint}`);
     },
   };
@@ -56,9 +57,17 @@ export function range(type: 'number' | 'integer', minimum: number, maximum?: num
   );
 }
 
-/** One of the given values. */
-export function choice<const T extends unknown[]>(...values: T): Rule<T[number]> {
-  return rule(`one of ${values.map(preview).join(', ')}`, { enum: values }, (value) => values.includes(value));
+/** One of the given lower-case words, written in any case. */
+export function choice<const Word extends string>(...words: Word[]): Rule<Word> {
+  // A pattern in a JSON Schema has no flags.
+  const anyCase = words.join('|').replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+  const pattern = new RegExp(`^(${anyCase})$`);
+  return rule(
+    `one of ${words.map(preview).join(', ')}`,
+    { type: 'string', pattern: pattern.source, examples: words },
+    (value) => typeof value === 'string' && pattern.test(value),
+    (value: string) => value.toLowerCase() as Word,
+  );
 }
 
 /** A list of at least `minItems`. */
@@ -86,7 +95,7 @@ export function dictionary<T>(item: Rule<T>): Rule<Record<string, T>> {
 export function anyOf<Rules extends Rule<unknown>[]>(...rules: Rules): Rule<Read<Rules[number]>> {
   return rule<Read<Rules[number]>, unknown>(
     rules.map(({ phrase }) => phrase).join(', or '),
-    { anyOf: rules.map(({ schema }) => schema) },
+    { anyOf: rules.map(({ schema }) => schema), examples: rules.flatMap(({ schema }) => schema.examples ?? []) },
     (value) => rules.some(({ fits }) => fits(value)),
     (value, place) => rules.find(({ fits }) => fits(value))!.read(value, place) as Read<Rules[number]>,
   );

@@ -3,6 +3,13 @@ import { messageOf, TypeboundError, UserError } from '../errors/typebound-error.
 
 type Path = readonly (string | number)[];
 
+/** What pasting leaves on a line, where the parser's own message would not name it. */
+const PASTED: readonly (readonly [sign: RegExp, fix: string])[] = [
+  [/^\s*```/, 'remove the Markdown fence'],
+  [/^\s*\/[/*]/, 'remove the comment, since only YAML has them, and they begin with #'],
+  [/(^ *|[:-])\u00a0/, 'replace the no-break spaces with ordinary ones'],
+];
+
 /** A position in a spec, which can word an error about itself. */
 export class Place {
   constructor(
@@ -73,7 +80,11 @@ export async function readSpecFile(file: string): Promise<{ data: unknown; root:
 
   // A warning is a tag that the parser would drop, such as !env.
   const [fault] = [...document.errors, ...document.warnings];
-  if (fault) throw invalid(fault.pos[0], fault.code === 'MULTIPLE_DOCS' ? 'a file holds one agent' : fault.message);
+  if (fault?.code === 'MULTIPLE_DOCS') throw invalid(fault.pos[0], 'a file holds one agent');
+  if (fault) {
+    const line = text.split('\n')[lineCounter.linePos(fault.pos[0]).line - 1] ?? '';
+    throw invalid(fault.pos[0], PASTED.find(([sign]) => sign.test(line))?.[1] ?? fault.message);
+  }
   yaml.visit(document, {
     Alias(_, alias, ancestors) {
       const target = alias.resolve(document);

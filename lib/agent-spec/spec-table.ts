@@ -49,7 +49,7 @@ const settings = mapped(
     presence_penalty: number,
     frequency_penalty: number,
     parallel_tool_calls: boolean,
-    thinking: choice('off', 'low', 'medium', 'high', true, false),
+    thinking: anyOf(choice('off', 'low', 'medium', 'high'), boolean),
     prompt_caching: boolean,
     timeout: described('In seconds.', range('number', 0.001, 2_147_483)),
     transport_retries: count,

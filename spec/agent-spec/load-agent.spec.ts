@@ -32,6 +32,7 @@ instructions: [Be brief., 'Keep \\{{this}}.']
 model_settings: { max_tokens: 9, timeout: 1.5, thinking: false, extra_body: { snake_key: 1 } }
 retries: { output: 4 }
 metadata: null
+end_strategy: EARLY
 capabilities: [Instrumentation, { TrimHistory: { max_messages: 4 } }, ${LADDER}]
 `;
   const json = JSON.stringify(parse(yaml), null, '\t');
@@ -96,6 +97,7 @@ describe('a mistake', () => {
   it.each([
     ['name: a\ninstrutions: b', /^agent.yaml:2:1: instrutions is not a known key. Did you mean "instructions"/],
     ['model_settings:\n  maxTokens: 5', /:2:3: model_settings.maxTokens .* "max_tokens"/],
+    ['model_settings: { thinking: hihg }', /Did you mean "high"/],
     ['constructor: 1', /constructor is not a known key/],
     ['end_strategy: erly', /:1:1: .*Did you mean "early"/],
     ['retries:\n  output: -1', /:2:3: retries.output must be a whole number, 0 or more, got -1/],
@@ -123,6 +125,10 @@ describe('a mistake', () => {
     ['capabilities: [SubAgents: [Nobody]]', /unknown agent "Nobody"/],
     [`capabilities: [${LADDER}]\nretries: 1`, /:2:1: retries .*never reaches the last level/],
     ['\noutput_schema: { type: object, required: 1 }', /:2:1: output_schema cannot be used/],
+    ['```yaml\nname: a\n```', /Markdown fence/],
+    ['// Mine\nname: a', /remove the comment/],
+    ['name:\u00a0a\nretries: 1', /no-break spaces/],
+    ['retries: "2"', /Remove the quotes/],
     ['name: a\nname: b', /:2:1: .*unique/],
     ['model: !env MODEL', /:1:8: .*!env/],
     ['name: a\n---\nname: b', /one agent/],
