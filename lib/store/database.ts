@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto';
+
+/** What a {@link PostgresStore} needs of a database. A `pg` pool and a PGlite instance both have it. */
+export interface Database {
+  query(sql: string, parameters?: unknown[]): Promise<{ readonly rows: readonly unknown[] }>;
+}
+
+const SERIALIZATION_FAILURE = '40001';
+const ATTEMPTS = 100;
+
+/** Runs one statement as a transaction of its own, so that no connection is held between statements. */
+export async function execute<Row>(database: Database, sql: string, parameters: unknown[] = []): Promise<Row[]> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return (await database.query(sql, parameters)).rows as Row[];
+    } catch (error) {
+      // Where the default isolation is stricter than READ COMMITTED, the loser of a race is rolled back, not queued.
+      if ((error as { code?: unknown } | null)?.code !== SERIALIZATION_FAILURE || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
+
+/** A value for a `text` column. Postgres refuses NUL and drivers replace lone surrogates, but JSON escapes both. */
+export function toColumn(value: unknown): string | null {
+  return value === undefined ? null : JSON.stringify(value);
+}
+
+/** The value that {@link toColumn} was given. */
+export function fromColumn<T>(column: string | null): T {
+  return (column === null ? undefined : JSON.parse(column)) as T;
+}
+
+/** What an id or an owner is looked up by, since an index entry cannot exceed about 2,700 bytes. */
+export function keyOf(name: string | undefined): string | null {
+  return name === undefined ? null : createHash('sha256').update(JSON.stringify(name)).digest('hex');
+}
