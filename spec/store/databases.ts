@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { chownSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { exec } from '../support/process.js';
@@ -24,19 +24,16 @@ export function startPGlite() {
 export async function startPostgres() {
   const found = await exec('sh', ['-c', 'command -v postgres']);
   if (found.code !== 0) throw new Error('postgres is not on the PATH. .ci/run shows how to install it.');
-  let bin = dirname(realpathSync(found.stdout.trim()));
+  const bin = dirname(realpathSync(found.stdout.trim()));
   const folder = mkdtempSync(join(tmpdir(), 'typebound-postgres-'));
   const remove = () => rmSync(folder, { recursive: true });
   const options = { cwd: folder, ...(process.getuid() === 0 && { uid: NOBODY, gid: NOBODY }) };
   try {
-    // The server refuses to run as root, and another user may not be able to read an installation in root's home.
+    // The server refuses to run as root. It cannot be copied out of root's home, since it knows its own path.
     if (options.uid) {
       chownSync(folder, NOBODY, NOBODY);
-      if ((await exec('test', ['-x', join(bin, 'postgres')], options)).code !== 0) {
-        for (const part of ['bin', 'lib', 'share'])
-          cpSync(join(bin, '..', part), join(folder, part), { recursive: true, verbatimSymlinks: true });
-        bin = join(folder, 'bin');
-      }
+      if ((await exec('test', ['-x', join(bin, 'postgres')], options)).code !== 0)
+        throw new Error(`The user nobody cannot read ${bin}. Install Postgres outside root's home, as .ci/run does.`);
     }
     const setup = ['-D', 'data', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'];
     const { code, stderr } = await exec(join(bin, 'initdb'), setup, options);
