@@ -1,4 +1,5 @@
 import type { AnyAgent } from '../context/agent-type.js';
+import type { FunctionTool } from '../context/function-tool.js';
 import { checkNestedOptions, expandRetries, SHARED_OPTIONS } from '../context/run-options.js';
 import { checkOptions, type Expectations, mergeOptions, must, oneOf } from '../errors/check-options.js';
 import { UserError } from '../errors/typebound-error.js';
@@ -10,7 +11,7 @@ import { assertUniqueNames } from '../tools/tool-definition.js';
 import { agentOptions, type AgentOptions } from './agent.decorator.js';
 import { perRunFields } from './per-run.decorator.js';
 import { type MemberKind, membersOf } from './records.js';
-import { scanTools, type ToolMethod } from './scan-tools.js';
+import { scanTools } from './scan-tools.js';
 
 /** All that an agent class declares, read once. */
 export interface AgentDefinition {
@@ -19,8 +20,8 @@ export interface AgentDefinition {
   /** With the ancestors' merged in. */
   readonly options: AgentOptions;
   readonly output: OutputPlan;
-  readonly outputTools: readonly Pick<ToolMethod, 'definition' | 'source'>[];
-  readonly tools: readonly ToolMethod[];
+  readonly outputTools: readonly Pick<FunctionTool, 'definition' | 'source'>[];
+  readonly tools: readonly FunctionTool[];
   /** Method names. */
   readonly validators: readonly string[];
   readonly instructions: readonly string[];

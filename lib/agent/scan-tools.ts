@@ -6,11 +6,6 @@ import { invoke, membersOf } from './records.js';
 import type { ToolOptions } from './tool.decorator.js';
 import { toolSignature } from './tool-signature.js';
 
-/** A `@Tool` method, waiting for the instance to call it on. */
-export interface ToolMethod extends Pick<FunctionTool, 'definition' | 'source' | 'shape'> {
-  bind(instance: object): FunctionTool;
-}
-
 const TOOL_OPTIONS: Expectations<ToolOptions> = {
   name: must.string,
   description: must.string,
@@ -18,15 +13,15 @@ const TOOL_OPTIONS: Expectations<ToolOptions> = {
   ...TOOL_POLICY,
 };
 
-const scanned = new WeakMap<Class, readonly ToolMethod[]>();
+const scanned = new WeakMap<Class, readonly FunctionTool[]>();
 
-/** The `@Tool` methods of a class, read once. */
-export function scanTools(type: Class): readonly ToolMethod[] {
+/** The `@Tool` methods of a class, read once. Each is called on the instance that `execute` is given. */
+export function scanTools(type: Class): readonly FunctionTool[] {
   if (!scanned.has(type)) scanned.set(type, scan(type));
   return scanned.get(type)!;
 }
 
-function scan(type: Class): ToolMethod[] {
+function scan(type: Class): FunctionTool[] {
   return membersOf(type)
     .filter((member) => member.kind === 'Tool')
     .map((member) => {
@@ -37,11 +32,8 @@ function scan(type: Class): ToolMethod[] {
       const signature = toolSignature(member, source);
       const { shape } = signature;
       const definition = defineTool(source, name, description ?? signature.description, shape);
-      const tool = { ...policy, definition, source, shape };
-      const bind = (instance: object): FunctionTool => ({
-        ...tool,
-        execute: (args, ctx) => invoke(instance, member.key, signature.arrange(args, ctx)),
-      });
-      return { definition, source, shape, bind };
+      const execute: FunctionTool['execute'] = (args, ctx, agent) =>
+        invoke(agent!, member.key, signature.arrange(args, ctx));
+      return { ...policy, definition, source, shape, execute };
     });
 }

@@ -1,6 +1,7 @@
 import type { DepsOf } from '../context/agent-type.js';
 import type { ToolPolicy } from '../context/function-tool.js';
 import type { RunContext } from '../context/run-context.js';
+import { UserError } from '../errors/typebound-error.js';
 import type { Infer, SchemaSource } from '../schema/schema-source.js';
 import { recordMember } from './records.js';
 
@@ -58,11 +59,15 @@ type CheckedPolicy<F extends Method, Value, Wanted, Deps> = [Deps] extends [Want
  */
 export function Tool<const Args extends SchemaSource | undefined = undefined, Value = Infer<Args>, Deps = unknown>(
   options: string | ToolOptions<Args, Value, Deps> = {},
+  ...extra: never[]
 ): <Target extends object, F extends Method>(
   target: Target,
   key: string,
   descriptor: TypedPropertyDescriptor<F> &
     NoInfer<Checked<F, Args, DepsOf<Target>> & CheckedPolicy<F, Value, Deps, DepsOf<Target>>>,
 ) => void {
+  // Where types are not checked, dropping a second argument could drop `requiresApproval`.
+  if (extra.length > 0)
+    throw new UserError('invalid-declaration', '@Tool takes one argument. Write @Tool({ description, ...options }).');
   return recordMember('Tool', typeof options === 'string' ? { description: options } : options);
 }

@@ -35,5 +35,6 @@ export interface FunctionTool extends ToolPolicy {
   readonly source: string;
   /** What its arguments are validated against. */
   readonly shape: Shape;
-  execute(args: unknown, ctx: RunContext): unknown;
+  /** `agent` is the run's instance, so that the tools of an agent class need not be bound anew for each run. */
+  execute(args: unknown, ctx: RunContext, agent?: object): unknown;
 }

@@ -19,7 +19,7 @@ export interface PausedRecord extends PausedRun {
 /** A conversation as it is stored. */
 export interface ConversationRecord {
   readonly owner?: string;
-  /** What each run added, in the format of `serializeMessages`. */
+  /** What each run added, in the format of `serializeMessages` with the `runId` added. */
   readonly turns: readonly string[];
 }
 
@@ -44,4 +44,6 @@ export interface Store {
   loadConversation(id: string): Promise<ConversationRecord | undefined>;
   /** Adds a turn, and creates the conversation if need be. It is refused if the conversation has another owner. */
   appendConversation(id: string, owner: string | undefined, turn: string): Promise<boolean>;
+  /** Whoever its owner is. It tells whether there was one. */
+  deleteConversation(id: string): Promise<boolean>;
 }

@@ -1,8 +1,19 @@
 import { UserError } from '../errors/typebound-error.js';
 import type { ModelRequest, ToolDefinition } from './model.js';
 import type { ModelProfile } from './profile.js';
-import { translateSchema } from './schema-dialect.js';
+import { type SchemaDialect, translateSchema } from './schema-dialect.js';
 import type { WireRequest, WireTool } from './wire-format.js';
+
+const translated = new WeakMap<ToolDefinition, readonly [SchemaDialect, WireTool]>();
+
+function wireTool(definition: ToolDefinition, dialect: SchemaDialect): WireTool {
+  const [known, tool] = translated.get(definition) ?? [];
+  if (tool && known === dialect) return tool;
+  const { name, description, parameters } = definition;
+  const fresh = { name, description, ...translateSchema(parameters, dialect) };
+  translated.set(definition, [dialect, fresh]);
+  return fresh;
+}
 
 /** The parts of a wire request that follow from the output mode and the schema dialect. */
 export function prepareOutput(
@@ -10,11 +21,7 @@ export function prepareOutput(
   profile: ModelProfile,
   modelId: string,
 ): Pick<WireRequest, 'tools' | 'requireTool' | 'format' | 'instructions'> {
-  const translate = ({ name, description, parameters }: ToolDefinition): WireTool => ({
-    name,
-    description,
-    ...translateSchema(parameters, profile.dialect),
-  });
+  const translate = (definition: ToolDefinition) => wireTool(definition, profile.dialect);
   const mode = output.mode === 'auto' ? profile.defaultOutputMode : output.mode;
   const functions = tools.map(translate);
   if (mode === 'text') return { tools: functions, requireTool: false, instructions };

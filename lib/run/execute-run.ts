@@ -4,6 +4,7 @@ import type { AnyAgent } from '../context/agent-type.js';
 import type { Resumption } from '../context/approval.js';
 import type { RunOptions } from '../context/run-options.js';
 import type { RunResult } from '../context/run-result.js';
+import type { Store } from '../context/store.js';
 import { UserError } from '../errors/typebound-error.js';
 import type { Prompt } from '../messages/prompt.js';
 import { RunError, RunPaused } from '../messages/run-errors.js';
@@ -13,7 +14,7 @@ import { checkRunOptions, newState, type RunHost } from './run-setup.js';
 import { loadConversation, saveTurn } from './stored/conversation.js';
 import { Lease } from './stored/lease.js';
 import { pausedRecord } from './stored/paused-record.js';
-import { guardStore } from './stored/guard-store.js';
+import { guardStore, type RunSoFar } from './stored/guard-store.js';
 
 /** A request to run an agent: from a prompt, or from where it paused. */
 export interface RunInput {
@@ -63,32 +64,40 @@ export async function executeRun(
     emit: watcher.emit,
     save: lease?.save,
   };
-  let result: RunResult<unknown>;
-  try {
-    result = await driveRun(plan, lease ? { ...watcher, signals: [...(watcher.signals ?? []), lease.lost] } : watcher);
-  } catch (error) {
-    if (error instanceof RunPaused && store) {
+  const running = driveRun(plan, lease ? { ...watcher, signals: [...(watcher.signals ?? []), lease.lost] } : watcher);
+  return store
+    ? keep(running, plan, store, conversationId, lease)
+    : running.catch((error: unknown) => Promise.reject(explainPause(error, false)));
+}
+
+/** Writes a run's outcome to the store: its pause, or its turn of the conversation. */
+async function keep(
+  running: Promise<RunResult<unknown>>,
+  { state, definition, options: { owner } }: RunPlan,
+  store: Store,
+  conversationId: string | undefined,
+  lease: Lease | undefined,
+): Promise<RunResult<unknown>> {
+  const append = async (soFar: RunSoFar) => {
+    const turn = { runId: state.runId, messages: soFar.messages.slice(state.firstNew) };
+    if (conversationId !== undefined) await saveTurn(store, conversationId, owner, turn, soFar);
+  };
+  const result = await running.catch(async (error: unknown) => {
+    if (error instanceof RunPaused) {
       const record = pausedRecord(definition.name, owner, error.pending, { state, conversationId });
       await guardStore(lease ? lease.release(record) : store.createPaused(record), error);
     } else if (lease) await lease.release().catch(() => {});
     // A turn that failed is kept once the model has answered, since its tools may have had effects.
-    else if (conversationId !== undefined && error instanceof RunError && state.usage.requests > 0) {
-      await saveTurn(store!, conversationId, owner, error.messages.slice(state.firstNew), error);
-    }
-    throw explainPause(error, store !== undefined);
-  }
-  if (lease)
-    await lease.finish(
-      result,
-      () => conversationId !== undefined && saveTurn(store!, conversationId, owner, result.newMessages, result),
-    );
-  else if (conversationId !== undefined) await saveTurn(store!, conversationId, owner, result.newMessages, result);
+    else if (error instanceof RunError && state.usage.requests > 0) await append(error);
+    throw explainPause(error, true);
+  });
+  await (lease ? lease.finish(result, () => append(result)) : append(result));
   return result;
 }
 
 /** A pause that is really the caller's mistake. */
-function explainPause(error: unknown, stored: boolean): unknown {
-  if (!(error instanceof RunPaused)) return error;
+function explainPause(error: unknown, stored: boolean): Error {
+  if (!(error instanceof RunPaused)) return error as Error;
   const edited = error.pending.find((call) => call.problem);
   if (edited) {
     const again = stored ? ` The run ${error.id} is paused on it.` : '';

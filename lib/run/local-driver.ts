@@ -71,7 +71,14 @@ export class LocalDriver implements Driver {
       onApproval &&
       (async (pending: PendingCall) => checkDecision('The result of onApproval', await onApproval(pending, context())));
     const run = (changed: ToolCallPart) => {
-      const scope = { validator: session.validator, runContext: context(), withSignal: context, decision, ask };
+      const scope = {
+        agent: session.agent,
+        validator: session.validator,
+        runContext: context(),
+        withSignal: context,
+        decision,
+        ask,
+      };
       const outcome = callTool(tool, { ...call, args: changed.args }, scope);
       return outcome.then(
         (value) => waitingDelegates(session, call, value),

@@ -99,11 +99,7 @@ export class RunSession {
     });
     if (state.step === 0) state.rules.retries.output = outputRetriesOf(definition, options, all);
 
-    this.toolsets = new RunToolsets(
-      definition.tools.map((method) => method.bind(this.agent)),
-      resolver,
-      context,
-    );
+    this.toolsets = new RunToolsets(definition.tools, resolver, context);
     const toolsets = [definition.options, ...all, options].flatMap((layer) => layer.toolsets ?? []);
     if (toolsets.length > 0) await this.toolsets.open(toolsets);
   }

@@ -62,7 +62,10 @@ export class RunToolsets {
     const type = (
       typeof source === 'function' && scanTools(source as Class).length > 0 ? source : instance?.constructor
     ) as Class | undefined;
-    const tools = (type ? scanTools(type) : []).map((method) => method.bind(instance));
+    const tools = (type ? scanTools(type) : []).map((tool): FunctionTool => ({
+      ...tool,
+      execute: (args, ctx) => tool.execute(args, ctx, instance),
+    }));
     if (tools.length > 0) return { tools: () => tools };
     if (typeof (instance as Partial<ToolProvider> | null)?.open !== 'function') {
       const fix = 'List a class with @Toolset() and @Tool methods, a functionTool(), or an object with open().';

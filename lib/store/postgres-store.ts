@@ -110,6 +110,10 @@ export class PostgresStore implements Store {
     );
   }
 
+  deleteConversation(id: string): Promise<boolean> {
+    return this.#changes('DELETE FROM typebound_conversations WHERE key = $1', [keyOf(id)]);
+  }
+
   async #changes(sql: string, parameters: unknown[]): Promise<boolean> {
     return (await this.#query(`${sql} RETURNING 1`, parameters)).length > 0;
   }

@@ -16,6 +16,7 @@ import { validateJson } from '../schema/validation/validate.js';
 
 /** What one call needs from its run. */
 export interface CallScope extends ValidationScope {
+  readonly agent?: object;
   readonly runContext: RunContext;
   /** The same context with another signal. */
   withSignal(signal: AbortSignal): RunContext;
@@ -45,7 +46,7 @@ export async function callTool(tool: FunctionTool, call: ToolCallPart, scope: Ca
 
     if (scope.runContext.signal.aborted) throw new RunCancelled();
     const { value } = args;
-    const execute = (ctx: RunContext) => tool.execute(value, ctx);
+    const execute = (ctx: RunContext) => tool.execute(value, ctx, scope.agent);
     const result = await (tool.timeoutMs ? withTimeout(tool.timeoutMs, scope, execute) : execute(scope.runContext));
     // The history still shows the model's own arguments, so it is told what really ran.
     return answerWith(call, verdict.args ? { approvedWithEditedArgs: verdict.args, result } : result);

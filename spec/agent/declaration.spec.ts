@@ -260,6 +260,10 @@ describe('declaration mistakes', () => {
     expect(() => decorate(class {}, { kind: 'method', name: 'find' })).toThrow(/find .*"experimentalDecorators"/);
   });
 
+  it('refuses options beside a description', () => {
+    expect(() => Tool('Pays.', { requiresApproval: true })).toThrow('@Tool({ description, ...options })');
+  });
+
   it('refuses a static tool', () => {
     expect(() => Tool()(Query, 'make', { value: () => 1 })).toThrow('@Tool on Query.make needs an ordinary method');
   });

@@ -329,6 +329,21 @@ describe('a stored conversation', () => {
     await expect(run(agentWith(), [], { conversationId: 'c' })).rejects.toThrow('conversationId needs a store');
   });
 
+  it('has a turn once, even if its resume had to be repeated after saving it', async () => {
+    const { pause, resume, runner, agent, store } = shop([refundOf(200), 'paid', 'end']);
+    const { id } = await pause({ conversationId: 'c' });
+    jest.spyOn(store, 'deletePaused').mockRejectedValueOnce(new Error('Gone.'));
+    expect((await failure(resume(id, yes))).code).toBe('store-error');
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 2e6);
+    await resume(id, yes).finally(() => clock.mockRestore());
+    expect(texts((await runner().run(agent, 'Last.', { conversationId: 'c' })).messages)).toEqual([
+      'Go.',
+      'paid',
+      'Last.',
+      'end',
+    ]);
+  });
+
   it('gets a paused turn when it ends, and a failed one if the model had answered', async () => {
     const down = () => Promise.reject(new Error('Down.'));
     const { pause, resume, runner, agent } = shop([refundOf(200), 'paid', down, refundOf(1, 'small'), down, 'end']);

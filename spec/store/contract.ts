@@ -107,6 +107,17 @@ export function storeContract(open) {
     expect((await store.loadConversation('b')).turns.toSorted()).toEqual(turns.toSorted());
   });
 
+  it('deletes a conversation with its turns', async () => {
+    await store.appendConversation('a', 'x', 'old');
+    expect([await store.deleteConversation('a'), await store.deleteConversation('a')]).toEqual([true, false]);
+    await store.appendConversation('a', 'y', 'new');
+    expect(await store.loadConversation('a')).toEqual({ owner: 'y', turns: ['new'] });
+  });
+
+  it("never takes a wrong filter for a list of everyone's runs", async () => {
+    await expect(async () => store.listPaused({ ownr: 'x' })).rejects.toThrow('Did you mean "owner"');
+  });
+
   it('gives a conversation one owner, even in a race', async () => {
     const owners = [undefined, '', 'null', 'x'];
     const accepted = await times(4, (at) => store.appendConversation('a', owners[at], `${at}`));

@@ -25,7 +25,7 @@ export class UserPromptNode implements GraphNode<Loop, unknown> {
     const introduced = state.messages.some(({ parts }) => parts.some((part) => part.kind === 'system-prompt'));
     const system = introduced ? [] : await driver.systemPrompts();
     const parts = [...system.map((content) => ({ kind: 'system-prompt', content }) as const), ...this.parts];
-    delete state.prompt;
+    state.prompt = undefined;
     return new ModelRequestNode(
       parts.length > 0 ? appendRequest(state, parts) : (state.messages.at(-1) as RequestMessage),
     );

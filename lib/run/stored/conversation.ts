@@ -1,8 +1,9 @@
 import type { Store } from '../../context/store.js';
 import { UserError } from '../../errors/typebound-error.js';
 import { preview } from '../../errors/wording.js';
+import { tryParseJson } from '../../messages/json.js';
 import type { Message } from '../../messages/message.js';
-import { parseMessages, serializeMessages } from '../../messages/serialize.js';
+import { historyDocument, parseMessages } from '../../messages/serialize.js';
 import { guardStore, type RunSoFar } from './guard-store.js';
 
 const notYours = (id: string) =>
@@ -25,7 +26,9 @@ export async function loadConversation(
 ): Promise<Message[]> {
   const record = await guardStore(requireStore(store, 'conversationId').loadConversation(id));
   if (record && record.owner !== owner) throw notYours(id);
-  return record?.turns.flatMap(parseMessages) ?? [];
+  // A resume that crashed just after saving its turn saves it again, so each run counts once.
+  const turns = (record?.turns ?? []).map((text) => (tryParseJson(text) ?? text) as { runId?: string });
+  return [...new Map(turns.map((turn, at) => [turn.runId ?? at, turn])).values()].flatMap(parseMessages);
 }
 
 /** Adds what one run said to its conversation. */
@@ -33,8 +36,9 @@ export async function saveTurn(
   store: Store,
   id: string,
   owner: string | undefined,
-  turn: readonly Message[],
+  { runId, messages }: { runId: string; messages: readonly Message[] },
   soFar: RunSoFar,
 ): Promise<void> {
-  if (!(await guardStore(store.appendConversation(id, owner, serializeMessages(turn)), soFar))) throw notYours(id);
+  const turn = JSON.stringify({ ...historyDocument(messages), runId });
+  if (!(await guardStore(store.appendConversation(id, owner, turn), soFar))) throw notYours(id);
 }

@@ -1,4 +1,5 @@
 import type { ConversationRecord, PausedRecord, PausedRun, Store } from '../../context/store.js';
+import { checkOptions, must } from '../../errors/check-options.js';
 
 interface Entry {
   record: PausedRecord;
@@ -43,7 +44,9 @@ export class MemoryStore implements Store {
     return Promise.resolve(this.#paused.get(id)?.revision === revision && this.#paused.delete(id));
   }
 
-  listPaused({ owner }: { readonly owner?: string } = {}): Promise<PausedRun[]> {
+  listPaused(filter: { readonly owner?: string } = {}): Promise<PausedRun[]> {
+    checkOptions('listPaused()', filter, { owner: must.string });
+    const { owner } = filter;
     const runs = Array.from(this.#paused.values(), ({ record: { data, ...run } }) => structuredClone(run));
     const owned = runs.filter((run) => owner === undefined || run.owner === owner);
     return Promise.resolve(owned.sort((a, b) => Date.parse(a.pausedAt) - Date.parse(b.pausedAt)));
@@ -60,6 +63,10 @@ export class MemoryStore implements Store {
   loadConversation(id: string): Promise<ConversationRecord | undefined> {
     const conversation = this.#conversations.get(id);
     return Promise.resolve(conversation && { ...conversation, turns: [...conversation.turns] });
+  }
+
+  deleteConversation(id: string): Promise<boolean> {
+    return Promise.resolve(this.#conversations.delete(id));
   }
 
   appendConversation(id: string, owner: string | undefined, turn: string): Promise<boolean> {
