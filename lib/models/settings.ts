@@ -28,7 +28,7 @@ export interface ModelSettings {
 }
 
 /** What each setting must be. */
-export const SETTINGS: Expectations<ModelSettings> = {
+const SETTINGS: Expectations<ModelSettings> = {
   maxTokens: must.count,
   temperature: must.number,
   topP: must.number,

@@ -2,7 +2,7 @@ import { messageOf } from '../../errors/typebound-error.js';
 import { clip } from '../../errors/wording.js';
 
 /** The longest JSON text that is read, in characters. */
-export const MAX_JSON_LENGTH = 16_000_000;
+const MAX_JSON_LENGTH = 16_000_000;
 
 /** The deepest nesting of objects and lists that is read. */
 export const MAX_DEPTH = 200;
