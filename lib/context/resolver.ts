@@ -25,4 +25,6 @@ export interface Resolver {
   resolve<T>(dependency: Dependency<T>): Promise<T>;
   /** An instance that no other run will see. Rejects with a `UserError` when the container would share it. */
   resolveFresh<T>(type: Class<T>): Promise<T>;
+  /** The resolver for one agent's run, in a container where what a token means depends on who asks. */
+  forAgent?(agent: Class): Resolver;
 }

@@ -61,7 +61,7 @@ export interface RunOptions<Deps = unknown> extends SharedOptions<Deps> {
 export type ResumeOptions<Deps = unknown> = Omit<RunOptions<Deps>, 'history' | 'conversationId'>;
 
 /** The options of a delegate. It has its parent's signal, `perRun` values and `onApproval`. */
-export type DelegateOptions<Deps = unknown> = Omit<RunOptions<Deps>, 'conversationId' | 'owner' | 'signal'>;
+export type DelegateOptions<Deps = unknown> = Omit<RunOptions<Deps>, 'conversationId' | 'owner' | 'signal' | 'request'>;
 
 const mustListObjects: Expectation = [
   'a list of classes and instances (an import cycle can leave a class undefined)',

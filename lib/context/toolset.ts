@@ -12,6 +12,8 @@ export interface OpenToolset {
 
 /** The one protocol for every source of tools. */
 export interface ToolProvider<Deps = unknown> {
+  /** The source that a wrapper changes, so that an application can find its connections and close them. */
+  readonly wraps?: ToolsetSource<Deps>;
   /** `openInner` opens another source, which the run then closes too. */
   open(
     ctx: RunContext<Deps>,

@@ -1,3 +1,4 @@
+import type { Resolver } from '../context/resolver.js';
 import type { AgentDefinition } from '../agent/agent-definition.js';
 import type { AnyAgent } from '../context/agent-type.js';
 import type { Capability, CapabilityContext } from '../context/capability.js';
@@ -59,6 +60,7 @@ export class RunSession {
   readonly validator: ValidationScope['validator'];
   /** The delegates that have begun in this session, by their record in the state. */
   delegates: Map<object, Promise<unknown>> | undefined;
+  readonly #resolver: Resolver;
   #deps: unknown;
 
   constructor(
@@ -67,13 +69,14 @@ export class RunSession {
     readonly signal: AbortSignal,
     private readonly delegator: Delegator,
   ) {
-    this.validator = constraintInstances(plan.host.resolver);
+    this.#resolver = plan.host.resolver.forAgent?.(plan.definition.type) ?? plan.host.resolver;
+    this.validator = constraintInstances(this.#resolver);
   }
 
   /** Builds everything, so that whatever is wrong shows before the first request. */
   async open(): Promise<void> {
     const { host, agent, definition, options, state, parent, emit } = this.plan;
-    const { resolver } = host;
+    const resolver = this.#resolver;
     const context = () => this.context();
     if (this.signal.aborted) throw new RunCancelled(this.signal.reason);
     for (const schema of definition.rawSchemas) await schema.compile();

@@ -32,7 +32,8 @@ export interface RunHost {
 const DEFAULT_LIMITS: Limits = { requests: 50, delegationDepth: 5 };
 
 const mustBeId: Expectation = ['a string that is not empty', (value) => typeof value === 'string' && value !== ''];
-const RUN_OPTIONS: Expectations<RunOptions> = {
+// typebound/nestjs adds `request` to the type, and takes it out of the options before they come here.
+const RUN_OPTIONS: Expectations<Omit<RunOptions, 'request'>> = {
   ...SHARED_OPTIONS,
   deps: must.anything,
   perRun: must.object,

@@ -14,6 +14,7 @@ function wrap<Deps>(
   change: (tools: readonly FunctionTool[], ctx: RunContext<Deps>) => Awaitable<readonly FunctionTool[]>,
 ): ToolProvider<Deps> {
   return {
+    wraps: source,
     async open(_, openInner) {
       const inner = await openInner(source);
       return { tools: async (ctx) => change(await inner.tools(ctx), ctx as RunContext<Deps>) };
