@@ -1,0 +1,88 @@
+import { Logger, type OnApplicationShutdown, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { definitionOf } from '../agent/agent-definition.js';
+import type { AnyAgent } from '../context/agent-type.js';
+import type { Capability } from '../context/capability.js';
+import type { ToolProvider } from '../context/toolset.js';
+import { messageOf } from '../errors/typebound-error.js';
+import type { Runner } from '../run/runner.js';
+import type { Class } from '../schema/shape.js';
+import { freshMaker } from './nest-resolver.js';
+import { NestRunner } from './nest-runner.js';
+import type { ProviderIndex } from './provider-index.js';
+
+/** A toolset that holds a connection between runs, as `McpToolset` does. */
+interface Connection {
+  close(): unknown;
+  onApplicationShutdown(): unknown;
+}
+
+const isConnection = (source: Partial<Connection>): source is Connection =>
+  typeof source.close === 'function' && typeof source.onApplicationShutdown === 'function';
+
+/** Checks the agents at boot. At shutdown it drains the runs, and then closes the agents' connections. */
+export class Lifecycle implements OnModuleInit, OnModuleDestroy, OnApplicationShutdown {
+  constructor(
+    private readonly runner: Runner,
+    private readonly index: ProviderIndex,
+    private readonly drainMs: number,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    // A test may have overridden the runner with a fake.
+    if (!(this.runner instanceof NestRunner)) return;
+    for (const source of this.runner.host.capabilities ?? []) {
+      if (typeof source === 'function') this.index.require(source, undefined, 'TypeboundModule');
+    }
+    for (const agent of this.index.agents()) await this.#check(agent);
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    if (this.runner instanceof NestRunner) await this.runner.drain(this.drainMs);
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    if (!(this.runner instanceof NestRunner)) return;
+    const listed = this.index.agents().flatMap((agent) => this.#sourcesOf(agent));
+    const connections = [...this.#within([...(this.runner.host.capabilities ?? []), ...listed])].filter(isConnection);
+    for (const closed of await Promise.allSettled(connections.map(async (one) => await one.close()))) {
+      if (closed.status === 'rejected') new Logger('Typebound').error(`Closing a toolset failed: ${messageOf(closed.reason)}`);
+    }
+  }
+
+  async #check(agent: AnyAgent): Promise<void> {
+    this.runner.check(agent);
+    const { type, options, perRun, rawSchemas } = definitionOf(agent);
+    for (const schema of rawSchemas) await schema.compile();
+    const home = this.index.find(type)?.module;
+    for (const source of this.#within(this.#sourcesOf(agent))) {
+      if (typeof source === 'function') this.index.require(source as Class, home, type.name);
+    }
+    // Deps of a token or an undecorated class may be meant to come in each run's options.
+    const { deps } = options;
+    if (typeof deps !== 'function' || (perRun.length === 0 && Reflect.getMetadataKeys(deps).length === 0)) return;
+    const provided = this.index.require(deps, home, type.name);
+    if (perRun.length > 0) freshMaker(deps, provided);
+  }
+
+  #sourcesOf(agent: AnyAgent): object[] {
+    try {
+      const { toolsets = [], capabilities = [] } = definitionOf(agent).options;
+      return [...toolsets, ...capabilities];
+    } catch {
+      // The boot check has reported this agent, and closing must go on for the others.
+      return [];
+    }
+  }
+
+  /** These toolsets and capabilities, and all that they wrap or add. */
+  #within(sources: readonly object[]): Set<object> {
+    const all = new Set(sources);
+    for (const source of all) {
+      const instance: unknown = typeof source === 'function' ? this.index.find(source as Class)?.wrapper.instance : source;
+      const { wraps, toolsets } = (instance ?? {}) as Partial<ToolProvider> & Capability;
+      if (wraps) all.add(wraps);
+      if (Array.isArray(toolsets)) for (const inner of toolsets as object[]) all.add(inner);
+    }
+    return all;
+  }
+}

@@ -1,0 +1,84 @@
+import type { InjectionToken, Type } from '@nestjs/common';
+import { type ContextId, ContextIdFactory, type ModuleRef } from '@nestjs/core';
+import type { Dependency, Resolver } from '../context/resolver.js';
+import { messageOf, UserError } from '../errors/typebound-error.js';
+import type { Class } from '../schema/shape.js';
+import { nameOf, type NestModule, type Provided, type ProviderIndex } from './provider-index.js';
+
+// Nest marks a request with its context only if the route's own controller is request-scoped.
+const contexts = new WeakMap<object, ContextId>();
+
+/** Resolves Nest providers for one request, or for none. */
+export class NestResolver implements Resolver {
+  readonly #home: NestModule | undefined;
+
+  constructor(
+    private readonly index: ProviderIndex,
+    private readonly request?: object,
+    private readonly agent?: Class,
+  ) {
+    this.#home = agent && index.find(agent)?.module;
+  }
+
+  forAgent(agent: Class): Resolver {
+    return new NestResolver(this.index, this.request, agent);
+  }
+
+  has(dependency: Dependency): boolean {
+    return this.index.find(dependency, this.#home) !== undefined;
+  }
+
+  resolve<T>(dependency: Dependency<T>): Promise<T> {
+    return this.#build(dependency, ({ moduleRef }, context) =>
+      moduleRef.resolve<T, T>(dependency as InjectionToken<T> as Type<T>, context, { strict: true }),
+    );
+  }
+
+  resolveFresh<T>(type: Class<T>): Promise<T> {
+    return this.#build(type, (provided, context) => freshMaker(type, provided)(context) as Promise<T>);
+  }
+
+  async #build<T>(dependency: Dependency, make: (provided: Provided, context: ContextId) => Promise<T>): Promise<T> {
+    const provided = this.index.require(dependency, this.#home, this.agent?.name);
+    const name = nameOf(dependency);
+    const scoped = !provided.wrapper.isDependencyTreeStatic();
+    if (scoped && !this.request) {
+      throw new UserError(
+        'unresolved-dependency',
+        `${name} is request-scoped, or injects something that is, but this run began outside an HTTP handler. ` +
+          `Pass { request } in the run's options.`,
+      );
+    }
+    try {
+      return await make(provided, scoped ? contextOf(this.request!, provided.moduleRef) : ContextIdFactory.create());
+    } catch (cause) {
+      if (cause instanceof UserError) throw cause;
+      throw new UserError('unresolved-dependency', `Could not build ${name}: ${messageOf(cause)}`, { cause });
+    }
+  }
+}
+
+/** How to make an instance of a `@PerRun()` deps class for one run alone. A `UserError` if its provider cannot. */
+export function freshMaker(type: Class<unknown>, { moduleRef, wrapper }: Provided): (context: ContextId) => Promise<unknown> {
+  const { metatype, inject } = wrapper;
+  if (metatype && !inject) return (context) => moduleRef.create(metatype as Type<unknown>, context);
+  // An object literal, as a test's override is, has no private state that a copy would lose.
+  const value: unknown = wrapper.instance;
+  const isLiteral = value && Object.getPrototypeOf(value) === Object.prototype;
+  if (isLiteral && wrapper.isDependencyTreeStatic()) return () => Promise.resolve({ ...value });
+  throw new UserError(
+    'unresolved-dependency',
+    `${type.name} has @PerRun() fields, so each run needs its own instance, but it is provided by a value, a factory ` +
+      `or an alias. List the class itself in providers, or use useClass.`,
+  );
+}
+
+function contextOf(request: object, moduleRef: ModuleRef): ContextId {
+  let context = contexts.get(request);
+  if (!context) {
+    contexts.set(request, (context = ContextIdFactory.getByRequest(request)));
+    // The payload is what a strategy for durable providers adds. Nest's router merges it in the same way.
+    moduleRef.registerRequestByContextId(Object.assign(request, context.payload), context);
+  }
+  return context;
+}

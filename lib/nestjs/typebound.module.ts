@@ -1,0 +1,106 @@
+import { type DynamicModule, type FactoryProvider, Module, type ModuleMetadata, type Provider } from '@nestjs/common';
+import { APP_FILTER, APP_INTERCEPTOR } from '@nestjs/core';
+import { SHARED_OPTIONS } from '../context/run-options.js';
+import { checkOptions, either, type Expectations, must, oneOf } from '../errors/check-options.js';
+import { UserError } from '../errors/typebound-error.js';
+import type { ModelSource } from '../models/model.js';
+import { Runner, type RunnerOptions } from '../run/runner.js';
+import { TypeboundExceptionFilter } from './exception.filter.js';
+import { Lifecycle } from './lifecycle.js';
+import { NestRunner } from './nest-runner.js';
+import { ProviderIndex } from './provider-index.js';
+import { CallerStorage, RequestInterceptor } from './request.interceptor.js';
+
+/** The options of {@link TypeboundModule}: a runner's, with Nest as the container. */
+export interface TypeboundOptions extends Omit<RunnerOptions, 'container'> {
+  /** How long runs in flight get at shutdown before they are cancelled. Default 10 seconds. */
+  readonly drainMs?: number;
+}
+
+/** Computes the options from other providers. */
+export interface TypeboundAsyncOptions {
+  readonly imports?: ModuleMetadata['imports'];
+  readonly inject?: FactoryProvider['inject'];
+  readonly useFactory: (...injected: never[]) => TypeboundOptions | Promise<TypeboundOptions>;
+}
+
+/**
+ * The provider of the runner's `model`.
+ *
+ * @example
+ * builder.overrideProvider(TYPEBOUND_MODEL).useValue(new TestModel());
+ */
+export const TYPEBOUND_MODEL = Symbol.for('typebound.nestjs.model');
+
+const OPTIONS = Symbol('TypeboundOptions');
+
+const EXPECTED: Expectations<TypeboundOptions> = {
+  model: SHARED_OPTIONS.model,
+  limits: SHARED_OPTIONS.limits,
+  capabilities: SHARED_OPTIONS.capabilities,
+  store: must.object,
+  leaseMs: must.duration,
+  drainMs: either(oneOf(0), must.duration),
+};
+
+const PROVIDERS: Provider[] = [
+  ProviderIndex,
+  CallerStorage,
+  { provide: APP_INTERCEPTOR, useClass: RequestInterceptor },
+  { provide: APP_FILTER, useClass: TypeboundExceptionFilter },
+  { provide: TYPEBOUND_MODEL, inject: [OPTIONS], useFactory: ({ model }: TypeboundOptions) => model ?? null },
+  {
+    provide: Runner,
+    inject: [OPTIONS, TYPEBOUND_MODEL, ProviderIndex, CallerStorage],
+    useFactory(given: TypeboundOptions, model: ModelSource | null, index: ProviderIndex, callers: CallerStorage) {
+      const options = { ...given, model: model ?? undefined };
+      delete options.drainMs;
+      return new NestRunner(options, index, callers);
+    },
+  },
+  {
+    provide: Lifecycle,
+    inject: [OPTIONS, Runner, ProviderIndex],
+    useFactory({ drainMs = 10_000 }: TypeboundOptions, runner: Runner, index: ProviderIndex) {
+      // Nest destroys modules by rising distance, global ones last. Runs must drain before their databases close.
+      index.require(Lifecycle).module.distance = -1;
+      return new Lifecycle(runner, index, drainMs);
+    },
+  },
+];
+
+/**
+ * Provides `Runner` to the whole application. Agents, deps, toolsets and capabilities are providers of any module.
+ *
+ * @example
+ * \@Module({ imports: [TypeboundModule.forRoot({ model: 'openai:gpt-5' })], providers: [SupportAgent] })
+ * class AppModule {}
+ */
+@Module({})
+export class TypeboundModule {
+  /** Import it once, in the root module. */
+  static forRoot(options: TypeboundOptions = {}): DynamicModule {
+    checkOptions('TypeboundModule.forRoot()', options, EXPECTED);
+    return TypeboundModule.forRootAsync({ useFactory: () => options });
+  }
+
+  /** As {@link forRoot}, with options that come from other providers. */
+  static forRootAsync(options: TypeboundAsyncOptions): DynamicModule {
+    const where = 'TypeboundModule.forRootAsync()';
+    checkOptions(where, options, { imports: must.list, inject: must.list, useFactory: must.function });
+    const { imports, inject, useFactory } = options;
+    if (!useFactory) throw new UserError('invalid-option', `${where} needs useFactory, a function that returns the options.`);
+    const checked = async (...injected: never[]) => {
+      const made = await useFactory(...injected);
+      checkOptions(`The factory of ${where}`, made, EXPECTED);
+      return made;
+    };
+    return {
+      module: TypeboundModule,
+      global: true,
+      imports: imports ?? [],
+      providers: [{ provide: OPTIONS, inject, useFactory: checked }, ...PROVIDERS],
+      exports: [Runner],
+    };
+  }
+}
