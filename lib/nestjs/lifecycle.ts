@@ -45,7 +45,8 @@ export class Lifecycle implements OnModuleInit, OnModuleDestroy, OnApplicationSh
     const listed = this.index.agents().flatMap((agent) => this.#sourcesOf(agent));
     const connections = [...this.#within([...(this.runner.host.capabilities ?? []), ...listed])].filter(isConnection);
     for (const closed of await Promise.allSettled(connections.map(async (one) => await one.close()))) {
-      if (closed.status === 'rejected') new Logger('Typebound').error(`Closing a toolset failed: ${messageOf(closed.reason)}`);
+      if (closed.status === 'rejected')
+        new Logger('Typebound').error(`Closing a toolset failed: ${messageOf(closed.reason)}`);
     }
   }
 
@@ -78,7 +79,8 @@ export class Lifecycle implements OnModuleInit, OnModuleDestroy, OnApplicationSh
   #within(sources: readonly object[]): Set<object> {
     const all = new Set(sources);
     for (const source of all) {
-      const instance: unknown = typeof source === 'function' ? this.index.find(source as Class)?.wrapper.instance : source;
+      const instance: unknown =
+        typeof source === 'function' ? this.index.find(source as Class)?.wrapper.instance : source;
       const { wraps, toolsets } = (instance ?? {}) as Partial<ToolProvider> & Capability;
       if (wraps) all.add(wraps);
       if (Array.isArray(toolsets)) for (const inner of toolsets as object[]) all.add(inner);

@@ -59,7 +59,10 @@ export class NestResolver implements Resolver {
 }
 
 /** How to make an instance of a `@PerRun()` deps class for one run alone. A `UserError` if its provider cannot. */
-export function freshMaker(type: Class<unknown>, { moduleRef, wrapper }: Provided): (context: ContextId) => Promise<unknown> {
+export function freshMaker(
+  type: Class<unknown>,
+  { moduleRef, wrapper }: Provided,
+): (context: ContextId) => Promise<unknown> {
   const { metatype, inject } = wrapper;
   if (metatype && !inject) return (context) => moduleRef.create(metatype as Type<unknown>, context);
   // An object literal, as a test's override is, has no private state that a copy would lose.

@@ -51,7 +51,10 @@ export class ProviderIndex {
     if (provided) return provided;
     const name = nameOf(dependency);
     const needer = neededBy && neededBy !== name ? `, which ${neededBy} needs` : '';
-    throw new UserError('unresolved-dependency', `No module provides ${name}${needer}. Add it to a module's providers.`);
+    throw new UserError(
+      'unresolved-dependency',
+      `No module provides ${name}${needer}. Add it to a module's providers.`,
+    );
   }
 
   /** Every agent class that some module provides. */

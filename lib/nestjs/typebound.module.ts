@@ -89,7 +89,8 @@ export class TypeboundModule {
     const where = 'TypeboundModule.forRootAsync()';
     checkOptions(where, options, { imports: must.list, inject: must.list, useFactory: must.function });
     const { imports, inject, useFactory } = options;
-    if (!useFactory) throw new UserError('invalid-option', `${where} needs useFactory, a function that returns the options.`);
+    if (!useFactory)
+      throw new UserError('invalid-option', `${where} needs useFactory, a function that returns the options.`);
     const checked = async (...injected: never[]) => {
       const made = await useFactory(...injected);
       checkOptions(`The factory of ${where}`, made, EXPECTED);
