@@ -1,4 +1,4 @@
-import type { InjectionToken, Type } from '@nestjs/common';
+import type { Type } from '@nestjs/common';
 import { type ContextId, ContextIdFactory, type ModuleRef } from '@nestjs/core';
 import type { Dependency, Resolver } from '../context/resolver.js';
 import { messageOf, UserError } from '../errors/typebound-error.js';
@@ -30,7 +30,7 @@ export class NestResolver implements Resolver {
 
   resolve<T>(dependency: Dependency<T>): Promise<T> {
     return this.#build(dependency, ({ moduleRef }, context) =>
-      moduleRef.resolve<T, T>(dependency as InjectionToken<T> as Type<T>, context, { strict: true }),
+      moduleRef.resolve<T, T>(dependency, context, { strict: true }),
     );
   }
 

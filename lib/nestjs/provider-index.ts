@@ -39,7 +39,7 @@ export class ProviderIndex {
     return (
       module && {
         module,
-        moduleRef: module.getProviderByKey<ModuleRef>(ModuleRef as never).instance,
+        moduleRef: module.getProviderByKey<ModuleRef>(ModuleRef).instance,
         wrapper: module.providers.get(token)!,
       }
     );
