@@ -31,18 +31,19 @@ class Bell {
 export class RunStream<Output> implements AsyncIterable<RunEvent<Output>> {
   /** Settles as `runner.run` would. It need not be awaited. */
   readonly result: Promise<RunResult<Output>>;
+  /** @internal */
+  readonly agent: AnyAgent;
 
   readonly #events: RunEvent<Output>[] = [];
   readonly #readers = new Set<{ position: number }>();
   readonly #controller = new AbortController();
   readonly #written = new Bell();
   readonly #caughtUp = new Bell();
-  readonly #agent: AnyAgent;
   #end: { readonly error?: unknown } | undefined;
 
   /** @internal */
   constructor(agent: AnyAgent, start: StartRun<Output>) {
-    this.#agent = agent;
+    this.agent = agent;
     this.result = start({ signals: [this.#controller.signal], emit: (event) => this.#write(event) });
     this.result.then(
       (result) => {
@@ -69,7 +70,7 @@ export class RunStream<Output> implements AsyncIterable<RunEvent<Output>> {
   partials(): AsyncGenerator<DeepPartial<Output>, void> {
     return this.#read(async () => {
       const { PartialOutput } = await import('../output/partial-output.js');
-      const partials = new PartialOutput(definitionOf(this.#agent).output);
+      const partials = new PartialOutput(definitionOf(this.agent).output);
       return (event) => partials.take(event) as DeepPartial<Output> | undefined;
     });
   }
