@@ -1,0 +1,62 @@
+import type { Chunk } from './http-reply.js';
+
+/** The protocol cannot delete text, so a front end that knows nothing of the mark still shows these words. */
+const WITHDRAWN = '\n\n[This answer was withdrawn.]\n\n';
+
+/** The text and reasoning of the response under way. Its text part stays open while it could be withdrawn. */
+export class StepText {
+  #parts = 0;
+  #textId: string | undefined;
+  #reasoningId: string | undefined;
+  #shown = '';
+  #held = '';
+
+  constructor(private readonly write: (chunk: Chunk) => void) {}
+
+  think(delta: string): void {
+    if (!this.#reasoningId) this.write({ type: 'reasoning-start', id: (this.#reasoningId = `r${++this.#parts}`) });
+    this.write({ type: 'reasoning-delta', id: this.#reasoningId, delta });
+  }
+
+  show(delta: string): void {
+    this.#endReasoning();
+    if (!delta) return;
+    if (!this.#textId) this.write({ type: 'text-start', id: (this.#textId = `t${++this.#parts}`) });
+    this.write({ type: 'text-delta', id: this.#textId, delta });
+    this.#shown += delta;
+  }
+
+  hold(delta: string): void {
+    this.#held += delta;
+  }
+
+  /** Shows what was held, once it has turned out to introduce a call and not to be the answer. */
+  release(): void {
+    this.show(this.#held);
+    this.#held = '';
+  }
+
+  /** Leaves the accepted answer standing, which a validator or a capability may have changed. */
+  conclude(answer: string): void {
+    if (this.#shown.trim() === answer.trim()) return;
+    this.withdraw();
+    this.show(answer);
+  }
+
+  withdraw(): void {
+    if (this.#textId) this.show(WITHDRAWN);
+    this.end({ typebound: { withdrawn: true } });
+  }
+
+  end(providerMetadata?: object): void {
+    this.#endReasoning();
+    if (this.#textId) this.write({ type: 'text-end', id: this.#textId, providerMetadata });
+    this.#textId = undefined;
+    this.#shown = this.#held = '';
+  }
+
+  #endReasoning(): void {
+    if (this.#reasoningId) this.write({ type: 'reasoning-end', id: this.#reasoningId });
+    this.#reasoningId = undefined;
+  }
+}

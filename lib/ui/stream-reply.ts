@@ -1,0 +1,79 @@
+import { definitionOf } from '../agent/agent-definition.js';
+import type { RunEvent } from '../context/run-event.js';
+import { checkOptions, type Expectations, must, oneOf } from '../errors/check-options.js';
+import { UserError } from '../errors/typebound-error.js';
+import { preview } from '../errors/wording.js';
+import { RunPaused } from '../messages/run-errors.js';
+import type { RunStream } from '../run/run-stream.js';
+import { clientError, type ErrorHandler } from './client-error.js';
+import { type Chunk, HttpReply, type OpenReply } from './http-reply.js';
+import { MessageWriter, type Visibility } from './message-writer.js';
+
+/** The options of a reply. */
+export interface ReplyOptions extends Visibility {
+  /** Takes the failures that the client is not told about. It may return words to show. Default: `console.error`. */
+  readonly onError?: ErrorHandler;
+}
+
+/** What each option of a reply must be. */
+export const REPLY_OPTIONS: Expectations<ReplyOptions> = {
+  text: oneOf('live', 'accepted'),
+  reasoning: must.boolean,
+  toolResults: must.boolean,
+  approvals: must.boolean,
+  onError: must.function,
+};
+
+/**
+ * A run as server-sent events, in the UI message stream protocol of the Vercel AI SDK.
+ *
+ * @example
+ * await streamReply(runner.stream(SupportAgent, question)).send(response);
+ */
+export function streamReply<Output>(stream: RunStream<Output>, options: ReplyOptions = {}): HttpReply {
+  if (typeof stream?.cancel !== 'function') {
+    throw new UserError('invalid-option', `streamReply() needs what runner.stream() returns, got ${preview(stream)}.`);
+  }
+  checkOptions('streamReply()', options, REPLY_OPTIONS);
+  return new HttpReply((left) => openRun(stream, left, options));
+}
+
+/** Waits for the run's first event, so that a run which cannot begin is answered with a status. */
+export async function openRun<Output>(
+  stream: RunStream<Output>,
+  left: AbortSignal,
+  options: ReplyOptions,
+  decided: ReadonlyMap<string, boolean> = new Map(),
+): ReturnType<OpenReply> {
+  if (left.aborted) stream.cancel();
+  else left.addEventListener('abort', () => stream.cancel());
+  const events = stream[Symbol.asyncIterator]();
+  const first = events.next();
+  try {
+    await first;
+  } catch (error) {
+    if (!(error instanceof RunPaused)) return clientError(error, options.onError);
+  }
+  return batchesOf(first, events, new MessageWriter(definitionOf(stream.agent), options, decided), options);
+}
+
+async function* batchesOf(
+  first: Promise<IteratorResult<RunEvent, void>>,
+  rest: AsyncGenerator<RunEvent, void>,
+  writer: MessageWriter,
+  { onError }: ReplyOptions,
+): AsyncGenerator<Chunk[], void> {
+  try {
+    for (let next = await first; !next.done; next = await rest.next()) {
+      writer.event(next.value);
+      const chunks = writer.flush();
+      if (chunks.length > 0) yield chunks;
+    }
+  } catch (error) {
+    if (error instanceof RunPaused) writer.pause(error);
+    else writer.fail(clientError(error, onError).text);
+    yield writer.flush();
+  } finally {
+    await rest.return();
+  }
+}
