@@ -18,7 +18,7 @@ import { openRun, REPLY_OPTIONS, type ReplyOptions } from './stream-reply.js';
 import { approvalId, pausedIdOf } from './tool-parts.js';
 
 /** The options of a chat turn: those of a run, and those of its reply. */
-export interface ChatOptions<Deps = unknown> extends ResumeOptions<Deps>, ReplyOptions {
+export interface ChatOptions<Deps = unknown> extends Omit<ResumeOptions<Deps>, 'request'>, ReplyOptions {
   /** The signed-in user, from your own authentication. Only they can continue the chat or answer its approvals. */
   readonly owner: string;
   /** A larger body is refused with 413. Default 1 MiB. */
