@@ -30,7 +30,7 @@ const EXPECTED: Readonly<Record<string, ClientError>> = {
 };
 
 const FAULTS: Readonly<Record<string, ClientError>> = {
-  'usage-limit-exceeded': { status: 429, text: 'The answer reached its usage limit.' },
+  'usage-limit-exceeded': { status: 422, text: 'The answer reached its usage limit.' },
   'retries-exhausted': unusable,
   truncated: unusable,
   refused: declined,

@@ -13,6 +13,7 @@ import {
   ToolFailed,
 } from 'typebound';
 import { FunctionModel, toolCall } from 'typebound/testing';
+import { waitFor } from '../support/service.js';
 import { Clerk, endpoint, saying } from './client.js';
 
 const ask = async (...args: Parameters<typeof endpoint>) => {
@@ -138,6 +139,27 @@ describe('errors', () => {
     const { client } = await ask(breaksOff, { onError: (error) => `Code ${error.code}` });
     expect(client.error.message).toBe('Code model-http-error');
   });
+});
+
+it('goes on with a chat that was stopped while a tool ran', async () => {
+  let signal;
+  @Agent({})
+  class Slow extends BaseAgent {
+    @Tool('Never ends.')
+    wait(ctx: RunContext) {
+      signal = ctx.signal;
+      return new Promise(() => {});
+    }
+  }
+  const { client, model, errors } = endpoint([toolCall('wait'), 'Here.'], { agent: Slow });
+  void client.sendMessage({ text: 'One' });
+  await waitFor(() => signal, 'the tool');
+  await client.stop();
+  await waitFor(() => signal.aborted, 'the cancellation');
+  await client.sendMessage({ text: 'Two' });
+  const sent = model.requests[1].messages.flatMap(({ parts }) => parts);
+  expect(sent).toMatchObject([{ content: 'One' }, { name: 'wait' }, { outcome: 'interrupted' }, { content: 'Two' }]);
+  expect(errors).toEqual([]);
 });
 
 describe('approvals', () => {
