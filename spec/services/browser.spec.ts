@@ -109,6 +109,6 @@ it("closes the model's request on Stop, and shows a failure without its detail",
   await press('Stop');
   await closed;
   await say('Hello?');
-  await see('The model is not available');
+  await see('The model gave no usable answer');
   expect(await page.locator('#log').textContent()).not.toContain('Bad key');
 });

@@ -115,7 +115,7 @@ describe('text that does not stand', () => {
     ]);
     const { client } = await ask(breaksOff);
     expect(client.parts).toMatchObject([withdrawn('Half')]);
-    expect(client.error.message).toBe('The model is not available. Try again later.');
+    expect(client.error.message).toBe('The model gave no usable answer.');
   });
 });
 

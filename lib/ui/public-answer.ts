@@ -1,0 +1,37 @@
+import { TypeboundError } from '../errors/typebound-error.js';
+import { ModelApiError } from '../messages/run-errors.js';
+
+type Answer = readonly [status: number, message: string];
+
+const NO_ANSWER: Answer = [502, 'The model gave no usable answer.'];
+const DECLINED: Answer = [422, 'The model declined the request.'];
+const TIMED_OUT: Answer = [504, 'The model took too long.'];
+const BUSY: Answer = [503, 'The model is busy. Try again later.'];
+const INTERNAL: Answer = [500, 'Internal server error'];
+
+// The texts are fixed, since an error's own message can quote a prompt, a provider or a database.
+const ANSWERS: Readonly<Record<string, Answer>> = {
+  'run-paused': [202, 'The run waits for approvals or results.'],
+  'invalid-resume': [400, 'The approvals or results do not fit the paused run.'],
+  'not-found': [404, 'There is no such conversation or paused run.'],
+  'resume-conflict': [409, 'The run is already being resumed.'],
+  'unsupported-file': [415, 'The model cannot read this kind of file.'],
+  refused: DECLINED,
+  'content-filtered': DECLINED,
+  'usage-limit-exceeded': [422, 'The request needs more work than a run is allowed.'],
+  truncated: NO_ANSWER,
+  'retries-exhausted': NO_ANSWER,
+  'model-timeout': TIMED_OUT,
+  'run-cancelled': [503, 'The run was cancelled.'],
+  'store-error': [503, 'The service is unavailable. Try again later.'],
+};
+
+const BUSY_STATUSES: readonly unknown[] = [429, 503, 529];
+
+/** The HTTP status of an error, and words for it that anyone may read. */
+export function publicAnswer(error: unknown): Answer {
+  if (!(error instanceof TypeboundError)) return INTERNAL;
+  if (error.code === 'run-cancelled' && (error.cause as Error | undefined)?.name === 'TimeoutError') return TIMED_OUT;
+  if (!(error instanceof ModelApiError)) return ANSWERS[error.code] ?? INTERNAL;
+  return ANSWERS[error.code] ?? (BUSY_STATUSES.includes(error.status) ? BUSY : NO_ANSWER);
+}
