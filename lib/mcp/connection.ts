@@ -1,0 +1,138 @@
+import type * as Sdk from '@modelcontextprotocol/client' with { 'resolution-mode': 'import' };
+import { loadPeer } from '../errors/load-peer.js';
+import { messageOf } from '../errors/typebound-error.js';
+import { isRecord } from '../messages/json.js';
+import { onAbort } from '../models/abort.js';
+import { McpError } from './mcp-error.js';
+import { ProcessTransport } from './process-transport.js';
+import { createTransport, STREAM_LOST, type Target } from './transports.js';
+
+/** Why a request failed. After `forgotten` and `denied` the server has not acted; after `lost` it may have. */
+export type Failure = 'error' | 'timeout' | 'forgotten' | 'denied' | 'lost';
+
+const MOST_PAGES = 1000;
+const GOODBYE_MS = 2000;
+
+/** The SDK's own schema would refuse a whole list for one malformed tool. */
+const UNCHECKED = {
+  '~standard': { version: 1, vendor: 'typebound', validate: (value: unknown) => ({ value }) },
+} as const;
+
+/** One connection to a server, from its handshake to its end. */
+export class Connection {
+  /** False once it should take no new requests. */
+  usable = true;
+  readonly #client: Sdk.Client;
+  readonly #calls = new Set<Promise<unknown>>();
+  #closing: Promise<void> | undefined;
+
+  private constructor(
+    private readonly sdk: typeof Sdk,
+    private readonly transport: Sdk.Transport,
+    private readonly target: Target,
+  ) {
+    this.#client = new sdk.Client({ name: 'typebound', version: '1' });
+    this.#client.onclose = () => (this.usable = false);
+  }
+
+  /** Connects, or leaves nothing behind. */
+  static async open(
+    label: string,
+    target: Target,
+    options: { readonly timeout: number; readonly signal: AbortSignal },
+    onListChanged: () => void,
+  ): Promise<Connection> {
+    const name = '@modelcontextprotocol/client';
+    const sdk = await loadPeer(name, 'McpToolset', () => import('@modelcontextprotocol/client'));
+    const connection = new Connection(sdk, await createTransport(sdk, target), target);
+    connection.#client.setNotificationHandler('notifications/tools/list_changed', onListChanged);
+    try {
+      options.signal.throwIfAborted();
+      await connection.#client.connect(connection.transport, options);
+      return connection;
+    } catch (error) {
+      await connection.close();
+      const fix = 'url' in target ? 'Check its url and headers.' : 'Check its command, args, env and cwd.';
+      throw new McpError(`Could not connect to ${label}. ${fix} ${connection.explain(error)}`);
+    }
+  }
+
+  /** The entries of every page of the tool list, as the server sent them. */
+  async list(timeout: number): Promise<unknown[]> {
+    if (!this.#client.getServerCapabilities()?.tools) return [];
+    const deadline = Date.now() + timeout;
+    const pages: unknown[][] = [];
+    let params = {};
+    while (pages.length < MOST_PAGES) {
+      const options = { timeout: Math.max(1, deadline - Date.now()) };
+      const page = await this.#client.request({ method: 'tools/list', params }, UNCHECKED, options);
+      if (!isRecord(page) || !Array.isArray(page.tools)) throw new Error('Its answer holds no list of tools');
+      pages.push(page.tools);
+      if (!page.nextCursor) return pages.flat();
+      params = { cursor: page.nextCursor };
+    }
+    throw new Error(`Its list does not end within ${MOST_PAGES} pages`);
+  }
+
+  /** Calls a tool. A timeout or an abort also tells the server to stop. */
+  async call(name: string, args: unknown, timeout: number, signal: AbortSignal): Promise<Sdk.CallToolResult> {
+    const own = new AbortController();
+    const unwatch = onAbort(signal, () => own.abort('The call was cancelled.'));
+    const params = { name, arguments: args as Record<string, unknown> };
+    const call = this.#client.request({ method: 'tools/call', params }, { timeout, signal: own.signal });
+    this.#calls.add(call);
+    try {
+      return await call;
+    } finally {
+      this.#calls.delete(call);
+      unwatch();
+    }
+  }
+
+  /** What a request's exception means. One that concerns the whole connection makes it unusable. */
+  judge(error: unknown): Failure {
+    const { sdk } = this;
+    if (error instanceof sdk.ProtocolError && error.data !== STREAM_LOST) return 'error';
+    if (error instanceof sdk.SdkError && error.code === sdk.SdkErrorCode.RequestTimeout) return 'timeout';
+    if (error instanceof sdk.SdkError && error.code === sdk.SdkErrorCode.InvalidResult) return 'error';
+    const status = error instanceof sdk.SdkHttpError ? error.status : undefined;
+    if (status === 401 || status === 403 || error instanceof sdk.UnauthorizedError) return 'denied';
+    this.usable = false;
+    // The protocol says 404. Servers that copy the SDK's examples say 400.
+    const unknownSession = status === 404 || (status === 400 && /session|not initialized/i.test(messageOf(error)));
+    return unknownSession && this.transport.sessionId ? 'forgotten' : 'lost';
+  }
+
+  /** An exception in words, without the values of headers and variables, which a server may echo. */
+  explain(error: unknown): string {
+    const { cause, status } = Object(error) as { cause?: unknown; status?: number };
+    const log = this.transport instanceof ProcessTransport && this.transport.log.trim();
+    const text = [status && `HTTP ${status}`, messageOf(error), cause && messageOf(cause), log].filter(Boolean);
+    const values = Object.values('url' in this.target ? this.target.headers : (this.target.env ?? {}));
+    const secrets = values.flatMap((value) => [value, ...value.split(' ')]).filter((word) => word.length >= 8);
+    return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text.join(': ')).slice(0, 3000);
+  }
+
+  /** Closes once the calls under way have their answers. */
+  async drain(): Promise<void> {
+    await Promise.allSettled(this.#calls);
+    await this.close();
+  }
+
+  /** Ends the session or the process. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    this.usable = false;
+    const { transport } = this;
+    if (transport instanceof this.sdk.StreamableHTTPClientTransport) {
+      // Closing aborts the goodbye, which a server that is gone cannot answer.
+      const timer = setTimeout(() => void transport.close(), GOODBYE_MS);
+      await Promise.allSettled([transport.terminateSession()]);
+      clearTimeout(timer);
+    }
+    await transport.close();
+  }
+}

@@ -1,0 +1,8 @@
+import 'reflect-metadata';
+
+export { loadMcpToolsets, type LoadMcpOptions } from './load-mcp-toolsets.js';
+export { McpError } from './mcp-error.js';
+export { McpToolServer } from './mcp-tool-server.js';
+export { McpToolset } from './mcp-toolset.js';
+export type { McpRunOptions, McpToolServerOptions } from './server-options.js';
+export type { InvalidMcpTool, McpToolsetOptions } from './toolset-options.js';

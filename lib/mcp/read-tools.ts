@@ -1,0 +1,81 @@
+import { createHash } from 'node:crypto';
+import { messageOf } from '../errors/typebound-error.js';
+import { isRecord } from '../messages/json.js';
+import type { ToolDefinition } from '../models/model.js';
+import { rawShape, type RawShape } from '../schema/foreign-shape.js';
+import { defineTool } from '../tools/tool-definition.js';
+
+/** A server's tool that passed every check. */
+export interface ListedTool {
+  /** What the server calls it. */
+  readonly name: string;
+  readonly definition: ToolDefinition;
+  readonly shape: RawShape;
+  readonly output: RawShape | undefined;
+}
+
+const LONGEST_NAME = 64;
+
+/** The usable tools of a list. Each of the others is reported. */
+export async function readTools(
+  entries: readonly unknown[],
+  { prefix, report }: { readonly prefix?: string; readonly report: (tool: string, problem: string) => void },
+): Promise<ListedTool[]> {
+  const nameOf = (entry: unknown) => (isRecord(entry) && typeof entry.name === 'string' ? entry.name : '');
+  const prefixed = (name: string) => (prefix ? `${prefix}_${name}` : name);
+  const all = [...new Set(entries.map((entry) => prefixed(nameOf(entry))))];
+  const counts = new Map<string, number>();
+  for (const name of all.map(plainName)) counts.set(name, (counts.get(name) ?? 0) + 1);
+
+  const tools = new Map<string, ListedTool>();
+  for (const entry of entries) {
+    const name = nameOf(entry);
+    const offered = offeredName(prefixed(name), counts);
+    try {
+      if (!name) throw new Error('It has no name.');
+      if (tools.has(offered)) throw new Error('An earlier tool has the same name.');
+      tools.set(offered, await readTool(entry as Record<string, unknown>, name, offered));
+    } catch (error) {
+      report(name, messageOf(error));
+    }
+  }
+  return [...tools.values()];
+}
+
+function plainName(name: string): string {
+  return name.replace(/[^\w-]/g, '_').replace(/^[\d-]/, '_$&');
+}
+
+/** A name that providers accept. It does not depend on the order of the list, and a valid name is never changed. */
+function offeredName(name: string, counts: ReadonlyMap<string, number>): string {
+  const plain = plainName(name);
+  if (plain.length <= LONGEST_NAME && (plain === name || counts.get(plain) === 1)) return plain;
+  return `${plain.slice(0, LONGEST_NAME - 9)}_${createHash('sha256').update(name).digest('hex').slice(0, 8)}`;
+}
+
+async function readTool(entry: Record<string, unknown>, name: string, offered: string): Promise<ListedTool> {
+  const { inputSchema, outputSchema, description, title, execution } = entry;
+  if (isRecord(execution) && execution.taskSupport === 'required')
+    throw new Error('It runs only as an MCP task, and tasks are not supported.');
+  const shape = await readSchema(inputSchema, 'inputSchema');
+  const output = outputSchema == null ? undefined : await readSchema(outputSchema, 'outputSchema');
+  const text = [description, title].find((one) => typeof one === 'string');
+  // Providers want a plain object at the root. The arguments are still validated against the whole schema.
+  const { anyOf, oneOf, allOf, ...root } = shape.jsonSchema;
+  const branches = [anyOf, oneOf, allOf].flat().filter(isRecord);
+  const properties = Object.fromEntries(
+    [...branches, root].flatMap((part) => (isRecord(part.properties) ? Object.entries(part.properties) : [])),
+  );
+  const shown = rawShape({ type: 'object', ...root, properties }, 'inputSchema');
+  return { name, shape, output, definition: defineTool('inputSchema', offered, text, shown) };
+}
+
+async function readSchema(schema: unknown, where: string): Promise<RawShape> {
+  if (!isRecord(schema)) throw new Error(`Its ${where} is not an object.`);
+  // With this keyword ajv answers with a promise, which would let every value pass.
+  if (schema.$async) throw new Error(`Its ${where} uses "$async", which is not JSON Schema.`);
+  const shape = rawShape(schema, where);
+  // A trial compiles the schema, and shows a reference that leads only to itself.
+  await shape.validate({});
+  return shape;
+}

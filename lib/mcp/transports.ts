@@ -1,0 +1,33 @@
+import type * as Sdk from '@modelcontextprotocol/client' with { 'resolution-mode': 'import' };
+import { ProcessTransport } from './process-transport.js';
+import type { StdioTarget, Strings } from './toolset-options.js';
+
+/** Where a server is, for one identity. */
+export type Target = StdioTarget | { readonly url: URL; readonly headers: Strings };
+
+/** The `data` of the error that answers a request whose response stream broke. No server can send it. */
+export const STREAM_LOST = Symbol('stream lost');
+
+/** The transport to a target, not yet started. */
+export async function createTransport(sdk: typeof Sdk, target: Target): Promise<Sdk.Transport> {
+  if ('url' in target) return httpTransport(sdk, target.url, target.headers);
+  const { getDefaultEnvironment, StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
+  // Windows has no process groups, and there the SDK also resolves commands such as npx.cmd.
+  return process.platform === 'win32'
+    ? new StdioClientTransport({ ...target, args: [...(target.args ?? [])] })
+    : new ProcessTransport(sdk, { ...target, env: { ...getDefaultEnvironment(), ...target.env } });
+}
+
+/** The SDK lets a request whose stream has ended wait for its timeout, so such a request is answered here. */
+function httpTransport(sdk: typeof Sdk, url: URL, headers: Strings): Sdk.Transport {
+  const transport = new sdk.StreamableHTTPClientTransport(url, { requestInit: { headers } });
+  const send = transport.send.bind(transport);
+  transport.send = (message, options) => {
+    if (!sdk.isJSONRPCRequest(message)) return send(message, options);
+    const error = { code: -32000, message: 'The connection broke', data: STREAM_LOST };
+    // The SDK ignores this answer when the real one came first.
+    const onRequestStreamEnd = () => transport.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
+    return send(message, { ...options, onRequestStreamEnd });
+  };
+  return transport;
+}

@@ -1,0 +1,113 @@
+import { once } from 'node:events';
+import { IsInt } from 'class-validator';
+import { file, functionTool, RunContext, Runner, Tool, ToolFailed, Toolset } from 'typebound';
+import { McpToolServer, McpToolset } from 'typebound/mcp';
+import { FunctionModel, toolCall } from 'typebound/testing';
+import { agentWith, answer, failure } from '../support/agents.js';
+import { answers } from './calls.js';
+
+class Amount {
+  @IsInt() cents!: number;
+}
+
+const paid = jest.fn();
+const onError = jest.fn();
+
+@Toolset()
+class Till {
+  @Tool('Doubles.') double({ cents }: Amount) {
+    return { cents: cents * 2, chart: file({ data: Buffer.from('png'), mediaType: 'image/png' }) };
+  }
+  @Tool({ requiresApproval: true }) pay(amount: Amount) {
+    paid(amount.cents);
+    return 'Paid.';
+  }
+  @Tool('Breaks.') crash() {
+    throw new Error('password=hunter2');
+  }
+  @Tool('Declines.') decline() {
+    throw new ToolFailed('Closed today.');
+  }
+  @Tool('Who asks.') who(ctx: RunContext) {
+    return ctx.deps;
+  }
+}
+
+const servers: McpToolServer[] = [];
+function serve(options = {}) {
+  servers.push(new McpToolServer({ name: 'till', toolsets: [Till], onError, ...options }));
+  return servers.at(-1)!.listen();
+}
+const connect = async (options = {}) => new McpToolset({ url: await serve(options) });
+const post = (url, method, params, { headers = {}, signal = undefined } = {}) =>
+  fetch(url, {
+    method: 'POST',
+    signal,
+    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream', ...headers },
+    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
+  });
+beforeEach(() => jest.clearAllMocks());
+afterEach(() => Promise.all(servers.splice(0).map((server) => server.close())));
+
+it('serves a toolset class, with structured results and images', async () => {
+  expect(await answers(await connect(), [['double', { cents: 2 }], ['decline']])).toMatchObject([
+    { content: [{ cents: 4 }, '[file 1]'], files: [{ mediaType: 'image/png' }] },
+    { kind: 'retry-feedback', content: 'Closed today.' },
+  ]);
+});
+
+it('validates the arguments of a client that does not', async () => {
+  const url = await serve({ runOptions: { onApproval: () => true } });
+  const response = await post(url, 'tools/call', { name: 'pay', arguments: { cents: 'lots' } });
+  expect(await response.text()).toMatch(/cents: expected an integer/);
+  expect(paid).not.toHaveBeenCalled();
+});
+
+it("keeps an exception's text from the client", async () => {
+  expect((await answers(await connect(), [['crash']]))[0].content).toBe('The call failed on the server.');
+  const runOptions = () => Promise.reject(new Error('password=hunter2'));
+  expect((await failure(answers(await connect({ runOptions }), []))).message).not.toContain('hunter2');
+  expect(onError.mock.calls.map(([error]) => error.message.includes('hunter2'))).toEqual([true, true]);
+});
+
+it.each([
+  [undefined, []],
+  [() => 'yes', []],
+  [() => true, [[5]]],
+])('runs a guarded tool only with approval: %s', async (onApproval, calls) => {
+  await answers(await connect({ runOptions: { onApproval } }), [['pay', { cents: 5 }]]);
+  expect(paid.mock.calls).toEqual(calls);
+});
+
+it('serves an agent, whose guarded tools are denied', async () => {
+  const agents = [agentWith({ name: 'cashier', output: Amount, toolsets: [Till] })];
+  const model = new FunctionModel([toolCall('pay', { cents: 5 }), answer({ cents: 0 })]);
+  const toolset = await connect({ agents, toolsets: [], runner: new Runner({ model }) });
+  expect((await answers(toolset, [['cashier', { prompt: 'Pay.' }]]))[0].content).toEqual({ cents: 0 });
+  expect(model.requests[1].messages.at(-1).parts[0].outcome).toBe('denied');
+  expect(paid).not.toHaveBeenCalled();
+});
+
+it('gives each identity its own deps, over kept connections', async () => {
+  const url = await serve({ runOptions: (request) => ({ deps: request.headers.get('user') }) });
+  const toolset = new McpToolset({ url, keepOpen: true, headers: ({ deps }) => ({ user: deps }) });
+  const got = await Promise.all(['a', 'b', 'a'].map((deps) => answers(toolset, [['who']], { deps })));
+  await toolset.close();
+  expect(got.map(([{ content }]) => content)).toEqual(['a', 'b', 'a']);
+});
+
+it('refuses a web page of another origin', async () => {
+  expect((await post(await serve(), 'tools/list', {}, { headers: { origin: 'https://example.com' } })).status).toBe(
+    403,
+  );
+});
+
+it('cancels the call of a client that has gone', async () => {
+  const client = new AbortController();
+  let seen;
+  const cancelled = new Promise((resolve) => (seen = resolve));
+  const execute = (_, { signal }) => (client.abort(), once(signal, 'abort').then(() => seen(signal.aborted)));
+  const url = await serve({ toolsets: [functionTool({ name: 'wait', execute })] });
+  await Promise.allSettled([post(url, 'tools/call', { name: 'wait' }, { signal: client.signal })]);
+  expect(await cancelled).toBe(true);
+}, 5000);
