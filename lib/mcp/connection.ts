@@ -1,4 +1,4 @@
-import type * as Sdk from '@modelcontextprotocol/client' with { 'resolution-mode': 'import' };
+import type * as Sdk from '@modelcontextprotocol/client';
 import { loadPeer } from '../errors/load-peer.js';
 import { messageOf } from '../errors/typebound-error.js';
 import { isRecord } from '../messages/json.js';
@@ -43,7 +43,12 @@ export class Connection {
     onListChanged: () => void,
   ): Promise<Connection> {
     const name = '@modelcontextprotocol/client';
-    const sdk = await loadPeer(name, 'McpToolset', () => import('@modelcontextprotocol/client'));
+    // The SDK has one set of types for import and one for require, and this file is compiled both ways.
+    const sdk = (await loadPeer<unknown>(
+      name,
+      'McpToolset',
+      () => import('@modelcontextprotocol/client'),
+    )) as typeof Sdk;
     const connection = new Connection(sdk, await createTransport(sdk, target), target);
     connection.#client.setNotificationHandler('notifications/tools/list_changed', onListChanged);
     try {

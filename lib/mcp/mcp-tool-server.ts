@@ -1,5 +1,6 @@
 import type { AddressInfo } from 'node:net';
-import type * as Sdk from '@modelcontextprotocol/server' with { 'resolution-mode': 'import' };
+import type * as Sdk from '@modelcontextprotocol/server';
+import type * as Stdio from '@modelcontextprotocol/server/stdio';
 import { SHARED_OPTIONS } from '../context/run-options.js';
 import { checkOptions, either, must } from '../errors/check-options.js';
 import { loadPeer } from '../errors/load-peer.js';
@@ -11,8 +12,10 @@ import { listenOnLoopback } from './listen.js';
 import { agentTool, errorResult, type Offer, ServedTools } from './served-tools.js';
 import type { McpToolServerOptions } from './server-options.js';
 
-const loadSdk = () =>
-  loadPeer('@modelcontextprotocol/server', 'McpToolServer', () => import('@modelcontextprotocol/server'));
+// The SDK has one set of types for import and one for require, and this file is compiled both ways.
+const load = async <T>(module: () => Promise<unknown>) =>
+  (await loadPeer('@modelcontextprotocol/server', 'McpToolServer', module)) as T;
+const loadSdk = () => load<typeof Sdk>(() => import('@modelcontextprotocol/server'));
 
 /**
  * Offers agents and toolsets to MCP clients.
@@ -50,7 +53,7 @@ export class McpToolServer<Deps = unknown> {
   /** Serves on this process's stdin and stdout, until stdin ends. Nothing else may write to stdout. */
   async serveStdio(): Promise<void> {
     const sdk = await loadSdk();
-    const { serveStdio } = await import('@modelcontextprotocol/server/stdio');
+    const { serveStdio } = await load<typeof Stdio>(() => import('@modelcontextprotocol/server/stdio'));
     const handle = serveStdio(() => this.#build(sdk, undefined));
     this.#closers.push(() => handle.close());
   }

@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type * as Sdk from '@modelcontextprotocol/client' with { 'resolution-mode': 'import' };
+import type * as Sdk from '@modelcontextprotocol/client';
 import type { StdioTarget } from './toolset-options.js';
 
 const GRACE_MS = 1000;

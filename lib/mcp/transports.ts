@@ -1,4 +1,4 @@
-import type * as Sdk from '@modelcontextprotocol/client' with { 'resolution-mode': 'import' };
+import type * as Sdk from '@modelcontextprotocol/client';
 import { ProcessTransport } from './process-transport.js';
 import type { StdioTarget, Strings } from './toolset-options.js';
 
