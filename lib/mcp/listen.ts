@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { ReadableStream } from 'node:stream/web';
 import { messageOf, UserError } from '../errors/typebound-error.js';
 
 type Handler = (request: Request) => Promise<Response>;
@@ -29,9 +28,9 @@ async function relay(incoming: IncomingMessage, outgoing: ServerResponse, handle
     headers: Object.entries(incoming.headers).map(([name, value]): [string, string] => [name, String(value)]),
     signal: gone.signal,
     ...(incoming.method === 'POST' && { body: Readable.toWeb(incoming), duplex: 'half' }),
-  } as RequestInit);
+  });
   const response = await handle(request);
   outgoing.writeHead(response.status, Object.fromEntries(response.headers)).flushHeaders();
-  if (response.body) await pipeline(Readable.fromWeb(response.body as ReadableStream), outgoing);
+  if (response.body) await pipeline(Readable.fromWeb(response.body), outgoing);
   else outgoing.end();
 }

@@ -15,7 +15,7 @@ const onInvalidTool = ({ tool }) => expect(tool).toBe('simulate-research-query')
 const children = [];
 
 async function startHttp(port = 0) {
-  const execArgv = ['--require', join(ROOT, 'spec/mcp/loopback.cjs')];
+  const execArgv = ['--import', join(ROOT, 'spec/mcp/loopback.mjs')];
   const child = fork(script('everything'), ['streamableHttp'], { execArgv, env: { PORT: `${port}` }, stdio: 'ignore' });
   children.push(child);
   [port] = await once(child, 'message');

@@ -1,5 +1,5 @@
 // Preloaded into server-everything, which would listen on every interface and has no option for the host.
-const { Server } = process.getBuiltinModule('node:net');
+import { Server } from 'node:net';
 
 const { listen } = Server.prototype;
 Server.prototype.listen = function (port) {
