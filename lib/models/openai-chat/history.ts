@@ -59,7 +59,7 @@ function responseMessages(response: ResponseMessage, target: Target): ChatMessag
     id: callId(call.id, target),
     type: 'function',
     function: { name: call.name, arguments: replayedArgsText(call) },
-    extra_content: own ? call.providerData?.extraContent : undefined,
+    ...(own && call.providerData?.extraContent && { extra_content: call.providerData.extraContent }),
   }));
   if (!text && calls.length === 0) return [];
 
@@ -76,8 +76,8 @@ function responseMessages(response: ResponseMessage, target: Target): ChatMessag
     {
       role: 'assistant',
       content: chunks || text || null,
-      tool_calls: calls.length > 0 ? calls : undefined,
-      reasoning_details: details.length > 0 ? details : undefined,
+      ...(calls.length > 0 && { tool_calls: calls }),
+      ...(details.length > 0 && { reasoning_details: details }),
       // DeepSeek refuses a call that lacks the field, even one that another model made.
       ...(reasoningField &&
         (thinking || (calls.length > 0 && reasoningField === 'reasoning_content')) && { [reasoningField]: thinking }),
