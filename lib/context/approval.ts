@@ -30,3 +30,15 @@ export interface Waiting {
 
 /** What comes of a call. */
 export type ToolOutcome = ToolAnswer | Waiting;
+
+/** The arguments that a decision puts in place of the model's. */
+export function editedArgs(decision: Decision | undefined): Readonly<Record<string, Json>> | undefined {
+  return typeof decision === 'object' && decision.approved ? decision.args : undefined;
+}
+
+/** The history still shows the model's own arguments, so a result says what really ran. */
+export function noteEdit(answer: ToolAnswer, decision: Decision | undefined): ToolAnswer {
+  const args = editedArgs(decision);
+  if (!args || answer.kind !== 'tool-return') return answer;
+  return { ...answer, content: { approvedWithEditedArgs: args, result: answer.content } };
+}

@@ -136,13 +136,13 @@ export class RunCancelled extends RunError {
 export interface PendingCall {
   readonly id: string;
   readonly name: string;
-  /** As the model wrote them. They have passed validation. */
+  /** Validated, in the form that an edit takes. */
   readonly args: Readonly<Record<string, Json>>;
   /** Whether it belongs in the `approvals` or in the `results` of a resume. */
   readonly needs: 'approval' | 'result';
   /** What the tool gave to `CallDeferred`. */
   readonly metadata?: Json;
-  /** What was wrong with the edited arguments of an earlier approval. */
+  /** Why an earlier approval of it could not be acted on. */
   readonly problem?: string;
 }
 

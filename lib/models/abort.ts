@@ -24,9 +24,9 @@ export function onAbort(signal: AbortSignal | undefined, callback: () => void): 
 }
 
 /** Settles as `work` does, or rejects with {@link RunCancelled} as soon as the signal aborts. */
-export function untilAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
+export function untilAborted<T>(signal: AbortSignal | undefined, work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
-    const stop = onAbort(signal, () => reject(new RunCancelled(signal.reason)));
+    const stop = onAbort(signal, () => reject(new RunCancelled(signal?.reason)));
     work.then(resolve, reject).then(stop, stop);
   });
 }

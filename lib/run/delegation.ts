@@ -5,9 +5,11 @@ import type { ToolOutcome } from '../context/approval.js';
 import type { RunContext } from '../context/run-context.js';
 import type { DelegateOptions } from '../context/run-options.js';
 import type { RunResult } from '../context/run-result.js';
+import { UserError } from '../errors/typebound-error.js';
 import type { ToolCallPart } from '../messages/message.js';
 import { type Prompt, promptParts } from '../messages/prompt.js';
-import { RunPaused, UsageLimitExceeded } from '../messages/run-errors.js';
+import { RunCancelled, RunPaused, UsageLimitExceeded } from '../messages/run-errors.js';
+import { reviveError, storeError } from '../messages/stored-error.js';
 import { reviveOutput, storeOutput } from '../output/stored-output.js';
 import { type Delegation, resultOf } from './loop/run-state.js';
 import { nestedId } from './loop/settlements.js';
@@ -44,9 +46,7 @@ export async function delegate(
   const host = { ...plan.host, model };
   const { perRun, onApproval } = plan.options;
   const options = { onApproval, ...given, perRun: { ...perRun, ...given.perRun }, signal: ctx.signal };
-  const key = createHash('sha256')
-    .update(JSON.stringify([definition.name, promptParts(prompt)]))
-    .digest('base64');
+  const key = keyOf(definition.name, prompt, given);
   const started = (session.delegates ??= new Map<object, Promise<unknown>>());
   const callId = ctx.toolCallId ?? '';
   const { delegations } = plan.state;
@@ -57,7 +57,8 @@ export async function delegate(
   const canPause = plan.canPause && plan.state.offered.some(({ name }) => name === ctx.toolName);
   const { runId } = plan.state;
   const run = async (record: Delegation): Promise<RunResult<unknown>> => {
-    const { state, done } = record;
+    const { state, done, failure } = record;
+    if (failure) throw reviveError(failure);
     if (done) return resultOf(done, await reviveOutput(definition.output, done.output));
     record.pending = [];
     try {
@@ -76,14 +77,29 @@ export async function delegate(
       await save?.();
       return result;
     } catch (error) {
+      if (error instanceof RunPaused && !canPause) {
+        const problem = `${definition.name} must wait for "${error.pending[0]?.name}", but cannot pause.`;
+        throw new UserError('invalid-option', `${problem} Delegate to it from a tool, on a Runner that has a store.`);
+      }
       if (error instanceof RunPaused) Object.assign(record, { hasPaused: true, pending: error.pending });
-      else if (!record.hasPaused) record.key = '';
+      else if (!(error instanceof RunCancelled)) record.failure = storeError(error);
       throw error;
     }
   };
   const running = run(record);
   started.set(record, running);
   return running;
+}
+
+/** One user's approval or result must never be replayed for another, so the plain values of `deps` count too. */
+function keyOf(name: string, prompt: Prompt, { perRun, deps, instructions, history }: DelegateOptions): string {
+  const outline = (value: unknown, depth: number): unknown => {
+    if (typeof value !== 'object' || value === null) return typeof value === 'function' ? null : String(value);
+    if (value instanceof Date) return value.getTime();
+    return depth === 0 ? null : Object.entries(value).map(([key, inner]) => [key, outline(inner, depth - 1)]);
+  };
+  const about = [name, promptParts(prompt), instructions, history, outline(perRun, 3), outline(deps, 1)];
+  return createHash('sha256').update(JSON.stringify(about)).digest('base64');
 }
 
 /**
@@ -109,6 +125,8 @@ export function waitingDelegates(
       pending: pending(),
     }));
   }
+  // The call is over. If that ends a resume, the next one continues the delegate instead of replaying its failure.
+  for (const record of records) record.failure = undefined;
   if (!outcome) throw error;
   return outcome;
 }

@@ -54,6 +54,8 @@ export async function driveRun(plan: RunPlan, { signals = [], onNode }: Observer
     controller.abort();
     return withRunSoFar(error);
   } finally {
+    // A delegate that no tool waits for any more, such as the loser of a race, ends with the run.
+    if (session.delegates) controller.abort();
     for (const stop of unwatch) stop();
     const closing = session.toolsets?.close();
     if (closing) await closing;

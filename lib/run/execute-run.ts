@@ -8,7 +8,9 @@ import type { Store } from '../context/store.js';
 import { UserError } from '../errors/typebound-error.js';
 import type { Prompt } from '../messages/prompt.js';
 import { RunError, RunPaused } from '../messages/run-errors.js';
+import { untilAborted } from '../models/abort.js';
 import { driveRun, type Observer } from './drive-run.js';
+import { closedHistory } from './loop/run-state.js';
 import type { RunPlan } from './run-session.js';
 import { checkRunOptions, newState, type RunHost } from './run-setup.js';
 import { loadConversation, saveTurn } from './stored/conversation.js';
@@ -47,7 +49,7 @@ export async function executeRun(
   const conversationId = lease ? lease.run.conversationId : options.conversationId;
   const stored =
     !lease && conversationId !== undefined
-      ? { history: await loadConversation(store, conversationId, owner) }
+      ? { history: await untilAborted(options.signal, loadConversation(store, conversationId, owner)) }
       : undefined;
   const state =
     'prompt' in start
@@ -88,7 +90,8 @@ async function keep(
       await guardStore(lease ? lease.release(record) : store.createPaused(record), error);
     } else if (lease) await lease.release().catch(() => {});
     // A turn that failed is kept once the model has answered, since its tools may have had effects.
-    else if (error instanceof RunError && state.usage.requests > 0) await append(error);
+    else if (state.usage.requests > 0)
+      await append(error instanceof RunError ? error : { messages: closedHistory(state), usage: state.usage });
     throw explainPause(error, true);
   });
   await (lease ? lease.finish(result, () => append(result)) : append(result));
@@ -98,14 +101,10 @@ async function keep(
 /** A pause that is really the caller's mistake. */
 function explainPause(error: unknown, stored: boolean): Error {
   if (!(error instanceof RunPaused)) return error as Error;
-  const edited = error.pending.find((call) => call.problem);
-  if (edited) {
-    const again = stored ? ` The run ${error.id} is paused on it.` : '';
-    return new UserError(
-      'invalid-resume',
-      `The edited arguments of "${edited.id}" are not valid, so it did not run.${again} ${edited.problem}`,
-      { cause: error },
-    );
+  const problem = error.pending.find((call) => call.problem)?.problem;
+  if (problem) {
+    const again = stored ? `\nThe run ${error.id} is still paused on that call.` : '';
+    return new UserError('invalid-resume', problem + again, { cause: error });
   }
   if (stored) return error;
   const fix = 'Give the Runner a store, so that the run can pause.';

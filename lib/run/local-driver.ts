@@ -6,11 +6,10 @@ import type { RunContext } from '../context/run-context.js';
 import { UserError } from '../errors/typebound-error.js';
 import type { ResponseMessage, ToolCallPart } from '../messages/message.js';
 import { type PendingCall, RunCancelled } from '../messages/run-errors.js';
-import { toolFeedback } from '../messages/tool-answers.js';
 import { CallIds } from '../models/call-ids.js';
 import { validateOutput } from '../output/validate-output.js';
 import type { Validated } from '../schema/validation/validate.js';
-import { callTool, outcomeOfError } from '../tools/call-tool.js';
+import { callTool, denialOf, outcomeOfError, stillWaiting } from '../tools/call-tool.js';
 import { assertUniqueNames } from '../tools/tool-definition.js';
 import { typedError } from './capability-chain.js';
 import { waitingDelegates } from './delegation.js';
@@ -58,7 +57,10 @@ export class LocalDriver implements Driver {
     const { state, options } = session.plan;
     const tools = await (this.#tools ??= session.toolsets.list());
     const tool = tools.find(({ definition }) => definition.name === call.name);
-    if (!tool) return toolFeedback(call, 'This tool is no longer available.');
+    if (!tool) {
+      const problem = `The tool "${call.name}" is not offered now. Pass the run's toolsets again, or deny the call.`;
+      return denialOf(call, decision) ?? stillWaiting(call, problem);
+    }
     const fields = {
       toolName: call.name,
       toolCallId: call.id,

@@ -1,4 +1,5 @@
-import type { Decision, ToolOutcome } from '../context/approval.js';
+import { isDeepStrictEqual } from 'node:util';
+import { type Decision, editedArgs, noteEdit, type ToolOutcome } from '../context/approval.js';
 import type { FunctionTool } from '../context/function-tool.js';
 import type { RunContext } from '../context/run-context.js';
 import { CallDeferred, ModelRetry, ToolFailed } from '../errors/signals.js';
@@ -10,7 +11,7 @@ import { type PendingCall, RunCancelled, ToolError, UsageLimitExceeded } from '.
 import { type ToolAnswer, toolFeedback, toolReturn } from '../messages/tool-answers.js';
 import { onAbort } from '../models/abort.js';
 import { toJson } from '../schema/to-json.js';
-import type { ValidationScope } from '../schema/validation/check-constraints.js';
+import { BUILT_INS_ONLY, type ValidationScope } from '../schema/validation/check-constraints.js';
 import { parseModelJson } from '../schema/validation/parse-json.js';
 import { validateJson } from '../schema/validation/validate.js';
 
@@ -34,24 +35,49 @@ export async function callTool(tool: FunctionTool, call: ToolCallPart, scope: Ca
     const { requiresApproval: rule } = tool;
     let decision = scope.decision;
     if (decision === undefined && (typeof rule === 'function' ? await rule(args.value, scope.runContext) : rule)) {
-      if (!scope.ask) return { kind: 'waiting', pending: [pendingCall(call, 'approval')] };
-      decision = await scope.ask(pendingCall(call, 'approval'));
+      const pending = pendingCall({ ...call, args: await faithfulArgs(tool, args.value, call.args) }, 'approval');
+      if (!scope.ask) return { kind: 'waiting', pending: [pending] };
+      decision = await scope.ask(pending);
     }
-    const verdict =
-      typeof decision === 'object' ? decision : { approved: decision ?? true, args: undefined, reason: undefined };
-    if (!verdict.approved)
-      return toolReturn(call, 'denied', `The call was denied.${verdict.reason ? ` ${verdict.reason}` : ''}`);
-    if (verdict.args) args = await validateJson(tool.shape, JSON.stringify(verdict.args), scope);
-    if (!args.ok) return { kind: 'waiting', pending: [{ ...pendingCall(call, 'approval'), problem: args.feedback }] };
+    const denial = denialOf(call, decision);
+    if (denial) return denial;
+    const edited = editedArgs(decision);
+    if (edited) {
+      args = await validateJson(tool.shape, JSON.stringify(edited), scope);
+      if (!args.ok) return stillWaiting(call, `The edited arguments of "${call.id}" are not valid. ${args.feedback}`);
+      call = { ...call, args: JSON.stringify(edited) };
+    }
 
     if (scope.runContext.signal.aborted) throw new RunCancelled();
     const { value } = args;
     const execute = (ctx: RunContext) => tool.execute(value, ctx, scope.agent);
     const result = await (tool.timeoutMs ? withTimeout(tool.timeoutMs, scope, execute) : execute(scope.runContext));
-    // The history still shows the model's own arguments, so it is told what really ran.
-    return answerWith(call, verdict.args ? { approvedWithEditedArgs: verdict.args, result } : result);
+    return noteEdit(answerWith(call, result), decision);
   } catch (error) {
     return outcomeOfError(call, error);
+  }
+}
+
+/** The answer to a call that was denied. */
+export function denialOf(call: ToolCallPart, decision: Decision | undefined): ToolAnswer | undefined {
+  const verdict = decision === false ? { approved: false, reason: undefined } : decision;
+  if (typeof verdict !== 'object' || verdict.approved) return undefined;
+  return toolReturn(call, 'denied', `The call was denied.${verdict.reason ? ` ${verdict.reason}` : ''}`);
+}
+
+/** Keeps a call pending, because its approval could not be acted on. */
+export function stillWaiting(call: ToolCallPart, problem: string): ToolOutcome {
+  return { kind: 'waiting', pending: [{ ...pendingCall(call, 'approval'), problem }] };
+}
+
+/** An approver sees repairs and defaults, unless that form would read differently when sent back, as after a transform. */
+async function faithfulArgs({ shape }: FunctionTool, value: unknown, written: string): Promise<string> {
+  try {
+    const text = JSON.stringify(toJson(value));
+    const again = await validateJson(shape, text, BUILT_INS_ONLY);
+    return again.ok && isDeepStrictEqual(again.value, value) ? text : written;
+  } catch {
+    return written;
   }
 }
 

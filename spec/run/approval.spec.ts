@@ -4,6 +4,7 @@ import {
   Agent,
   BaseAgent,
   CallDeferred,
+  functionTool,
   injectable,
   MemoryStore,
   ModelRetry,
@@ -169,7 +170,7 @@ describe('a paused run', () => {
       [
         { approvals: { r: { approved: true, args: { amount: 501 } } } },
         owner,
-        /edited arguments of "r" are not valid[^]*greater than 500/,
+        /edited arguments of "r" are not valid[^]*greater than 500[^]*still paused/,
       ],
       [{}, owner, /missing from approvals/],
       [yes, { owner: 'u2' }, /no paused run/],
@@ -201,10 +202,48 @@ describe('a paused run', () => {
     ]);
   });
 
+  it('keeps sequential calls in their order', async () => {
+    const log = [];
+    const step = (name, options) => [{ sequential: true, ...options }, () => void log.push(name)];
+    const calls = [toolCall('backup', {}, 'r'), toolCall('wipe')];
+    const { pause, resume } = shop([calls, 'done'], {
+      backup: step('backup', { requiresApproval: true }),
+      wipe: step('wipe'),
+    });
+    const { id } = await pause();
+    expect(log).toEqual([]);
+    await resume(id, yes);
+    expect(log).toEqual(['backup', 'wipe']);
+  });
+
+  it('shows the approver repaired arguments', async () => {
+    expect((await shop([refundOf('200')]).pause()).pending[0].args).toEqual({ amount: 200 });
+  });
+
+  it("stays paused if a resume forgets the run's toolsets", async () => {
+    const toolsets = [functionTool({ name: 'extra', requiresApproval: true, execute: () => 'ran' })];
+    const { pause, resume } = shop([toolCall('extra', {}, 'r'), 'done']);
+    const { id } = await pause({ toolsets });
+    await expect(resume(id, yes)).rejects.toThrow(/"extra" is not offered now.*toolsets/);
+    expect(answers(await resume(id, yes, { toolsets }))).toEqual(['ran']);
+  });
+
+  it('does not get past a limit by being resumed again', async () => {
+    const costly = { parts: [refundOf(1, 'small')], usage: { inputTokens: 5000, outputTokens: 0 } };
+    const { pause, resume, paid } = shop([refundOf(200), costly]);
+    const { id } = await pause({ limits: { inputTokens: 1000 } });
+    expect([(await failure(resume(id, yes))).limit, (await failure(resume(id, {}))).limit, paid]).toEqual([
+      'inputTokens',
+      'inputTokens',
+      [200],
+    ]);
+  });
+
   it('keeps what was done when a resume fails', async () => {
     const { pause, resume, paid } = shop([refundOf(200), () => Promise.reject(new Error('Down.')), 'done']);
     const { id } = await pause();
     expect((await failure(resume(id, yes))).code).toBe('callback-error');
+    await expect(resume(id, { approvals: { r: false } })).rejects.toThrow('settled "r" otherwise');
     expect([answers(await resume(id, yes)), paid]).toEqual([['Paid 200.'], [200]]);
   });
 
@@ -253,6 +292,20 @@ describe('a deferred call', () => {
     expect(job).toHaveBeenCalledTimes(1);
   });
 
+  it('hands on the arguments as they were approved', async () => {
+    const { pause, resume } = shop([toolCall('job', { amount: 400 }, 'j'), 'done'], {
+      job: [{ args: Refund, requiresApproval: true }, job],
+    });
+    const { id } = await pause();
+    const args = { amount: 50 };
+    expect((await failure(resume(id, { approvals: { j: { approved: true, args } } }))).pending).toMatchObject([
+      { needs: 'result', args },
+    ]);
+    expect(answers(await resume(id, { results: { j: 'Sent.' } }))).toEqual([
+      { approvedWithEditedArgs: args, result: 'Sent.' },
+    ]);
+  });
+
   it('needs a store', async () => {
     await expect(run(agentWith({}, { job }), [toolCall('job')])).rejects.toThrow(
       /"job" deferred its call. Give the Runner a store/,
@@ -278,6 +331,24 @@ describe('a pause inside a delegate', () => {
       { output: 'all done', usage: { requests: 6 } },
       [200],
     ]);
+  });
+
+  it("never gives one user's approval to another, and replays a failure rather than its calls", async () => {
+    const log = [];
+    const model = new FunctionModel((messages) => (messages.length > 1 ? '' : toolCall('pay')));
+    const payer = (name, options) =>
+      agentWith({ name, model, deps: Deps, retries: 0 }, { pay: [options, (_, ctx) => void log.push(ctx.deps.token)] });
+    const [Failing, Guarded] = [payer('failing', {}), payer('guarded', { requiresApproval: true })];
+    let token = 'first';
+    const handle = async (_, ctx) => {
+      log.push((await failure(ctx.delegate(Failing, 'Pay.', { perRun: { token: 'fee' } }))).name);
+      await ctx.delegate(Guarded, 'Pay.', { perRun: { token } });
+    };
+    const { pause, resume } = shop([toolCall('handle')], { handle });
+    const paused = await pause();
+    token = 'second';
+    expect((await failure(resume(paused.id, approveAll(paused)))).code).toBe('run-paused');
+    expect(log).toEqual(['fee', 'RetriesExhausted', 'RetriesExhausted']);
   });
 
   it('restarts a tool from its top, with its finished delegates replayed as instances', async () => {

@@ -111,6 +111,18 @@ describe('ctx.delegate', () => {
     ).toBe(3);
   });
 
+  it('ends with the run if nothing waits for it', async () => {
+    const pay = jest.fn();
+    const Slow = agentWith({ model: new FunctionModel(() => settle(20).then(() => toolCall('pay'))) }, { pay });
+    const Fast = agentWith({ model: new FunctionModel(['fast']) });
+    await run(
+      parentOf((ctx) => Promise.race([Fast, Slow].map((agent) => ctx.delegate(agent, 'Hi.'))).then(() => 1)),
+      asking,
+    );
+    await settle(40);
+    expect(pay).not.toHaveBeenCalled();
+  });
+
   it('is limited in depth', async () => {
     const Loop = parentOf((ctx) => ctx.delegate(Loop, 'Again.'));
     expect(await failure(run(Loop, () => toolCall('ask')))).toMatchObject({

@@ -1,5 +1,5 @@
 import { calcPrice } from '@pydantic/genai-prices';
-import { resolveModel, Runner } from 'typebound';
+import { FallbackModel, ModelApiError, resolveModel, Runner } from 'typebound';
 import { FunctionModel, toolCall } from 'typebound/testing';
 import { agentWith, collect, expectContinuable, failure, run } from '../support/agents.js';
 import { chunk, completion, openStream, serve } from '../support/server.js';
@@ -85,6 +85,27 @@ describe('cost', () => {
     expect(
       (await run(agent, [priced(toolCall('ping'), 1), priced(toolCall('ping')), priced('done', 1)])).usage,
     ).not.toHaveProperty('costUsd');
+  });
+
+  it('is still limited after a response that broke off, whose reported usage counts', async () => {
+    const breaking = (reported) => ({
+      ...{ provider: 'own', name: 'breaking', knowsPrice: () => true },
+      async request({ onDelta }) {
+        if (reported) await onDelta({ kind: 'usage', usage: reported });
+        await onDelta({ kind: 'text-delta', text: 'Hal' });
+        throw new ModelApiError('model-connection-error', 'Cut.', { provider: 'own', model: 'breaking' });
+      },
+    });
+    const limits = { costUsd: 5 };
+    const Child = agentWith({ model: new FallbackModel([breaking()], { fallbackOn: () => false }) });
+    const real = { ...breaking(), request: (request) => pinging().request(request) };
+    const parent = agentWith({}, { ping: (_, ctx) => ctx.delegate(Child, 'Hi.').catch(() => 'failed') });
+    expect((await failure(new Runner().stream(parent, 'Go.', { model: real, limits }).result)).limit).toBe('costUsd');
+    const model = new FallbackModel([breaking({ ...usage, costUsd: 4 }), pinging()]);
+    expect(await failure(new Runner().stream(agent, 'Go.', { model, limits }).result)).toMatchObject({
+      limit: 'costUsd',
+      usage: { costUsd: 6 },
+    });
   });
 
   it('refuses a cost limit with no known price, before the request', async () => {

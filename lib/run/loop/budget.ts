@@ -20,6 +20,8 @@ const amountOf = (usage: RequestUsage, key: Metered): number | undefined =>
       ? undefined
       : usage.inputTokens + usage.outputTokens;
 
+const nothingStreamed = () => ({ usage: undefined as RequestUsage | undefined, deltas: 0, characters: 0 });
+
 function exceeded(key: keyof Limits, limit: number, what: string): UsageLimitExceeded {
   return new UsageLimitExceeded(key, `The run ${what}, and its limit is ${limit}. Raise limits.${key}.`);
 }
@@ -31,10 +33,10 @@ export class Budget {
   /** What this run and its delegates have begun and not yet counted, so that parallel ones cannot overrun. */
   readonly #reserved = { requests: 0, toolCalls: 0 };
   readonly #own = { requests: 0, toolCalls: 0 };
-  #streamed = { usage: undefined as RequestUsage | undefined, deltas: 0, characters: 0 };
+  #streamed = nothingStreamed();
 
   constructor(
-    private readonly state: Pick<RunState, 'usage' | 'rules'>,
+    private readonly state: Pick<RunState, 'usage' | 'rules' | 'knownCostUsd'>,
     parent?: Budget,
   ) {
     this.#chain = parent ? [this, ...parent.#chain] : [this];
@@ -53,8 +55,11 @@ export class Budget {
   /** Most hosts report usage only at the end, so until then a low estimate of the output stands in. */
   duringResponse(delta: ResponseDelta): void {
     const streamed = this.#streamed;
-    if (delta.kind === 'response-reset') this.#streamed = { usage: undefined, deltas: 0, characters: 0 };
-    else if (delta.kind === 'usage') streamed.usage = delta.usage;
+    if (delta.kind === 'response-reset') {
+      // The attempt that broke off was paid for too.
+      if (streamed.usage) this.#add(streamed.usage);
+      this.#streamed = nothingStreamed();
+    } else if (delta.kind === 'usage') streamed.usage = delta.usage;
     else {
       streamed.deltas++;
       streamed.characters += ('text' in delta ? delta.text : delta.args).length;
@@ -82,6 +87,7 @@ export class Budget {
   }
 
   beforeToolCalls(count: number): void {
+    this.#check({}, 'has used');
     this.#reserve('toolCalls', count);
   }
 
@@ -101,8 +107,15 @@ export class Budget {
   #count(usage: RequestUsage | undefined, model?: string): void {
     if (this.#own.requests === 0) return;
     this.#release('requests', 1);
-    this.#streamed = { usage: undefined, deltas: 0, characters: 0 };
-    for (const { state } of this.#chain) addRequest(state.usage, usage, model);
+    this.#streamed = nothingStreamed();
+    this.#add(usage, model);
+  }
+
+  #add(usage: RequestUsage | undefined, model?: string): void {
+    for (const { state } of this.#chain) {
+      addRequest(state.usage, usage, model);
+      state.knownCostUsd = (state.knownCostUsd ?? 0) + (usage?.costUsd ?? 0);
+    }
   }
 
   #reserve(key: 'requests' | 'toolCalls', count: number): void {
@@ -126,7 +139,7 @@ export class Budget {
     for (const key of this.#metered) {
       for (const { state } of this.#chain) {
         const limit = state.rules.limits[key] ?? Infinity;
-        const used = (state.usage[key] ?? 0) + (amountOf(more, key) ?? 0);
+        const used = ((key === 'costUsd' ? state.knownCostUsd : state.usage[key]) ?? 0) + (amountOf(more, key) ?? 0);
         if (used > limit || (needsRoom && used === limit))
           throw exceeded(key, limit, `${verb} ${Number(used.toPrecision(9))} ${key}`);
       }

@@ -52,6 +52,9 @@ export class Dispatch {
     for (const { call, isOutput } of open) if (!isOutput) emit?.(call);
     let allowed = false;
     for (const batch of this.#batches(open)) {
+      // A sequential call keeps its place in the order, so what would have to pass one waits for the resume.
+      const waiting = this.#tasks.filter((task) => this.#pending[task.at]);
+      if (waiting.length > 0 && [...waiting, ...batch].some((task) => task.tool?.sequential)) break;
       if (!allowed && batch.some((task) => task.tool) && !(this.#winner && state.rules.endStrategy === 'early')) {
         budget.beforeToolCalls(open.filter((task) => task.tool).length);
         allowed = true;
@@ -121,8 +124,8 @@ export class Dispatch {
     }
     if (outcome.kind === 'waiting') {
       state.answers[at] = null;
-      // An approval holds while the call waits on its delegates, but not once the call itself is asked about again.
-      if (outcome.pending.some(({ id }) => id === call.id)) state.settlements[at] = null;
+      // An approval holds while the call waits for a result or a delegate, but not once it is asked about again.
+      if (outcome.pending.some(({ id, needs }) => id === call.id && needs === 'approval')) state.settlements[at] = null;
       this.#pending[at] = outcome.pending;
     } else this.#answer(task, outcome);
     budget.afterToolCall(this.#succeeded(task));

@@ -7,6 +7,7 @@ import type { Json } from '../../messages/json.js';
 import { type Message, toolCallsOf } from '../../messages/message.js';
 import type { PromptPart } from '../../messages/prompt.js';
 import type { PendingCall } from '../../messages/run-errors.js';
+import type { StoredError } from '../../messages/stored-error.js';
 import { type ToolAnswer, toolReturn } from '../../messages/tool-answers.js';
 import { emptyUsage, type Usage } from '../../messages/usage.js';
 import type { StoredOutput } from '../../output/stored-output.js';
@@ -37,12 +38,14 @@ export type Settlement = { readonly decision: Decision } | { readonly answer: To
 /** A run that a call of the current step has delegated to, kept so that the call can restart without repeating it. */
 export interface Delegation {
   readonly callId: string;
-  /** Stands for the agent and the prompt. */
-  key: string;
+  /** Stands for the agent, the prompt and the options that say what it is about. */
+  readonly key: string;
   /** While it is unfinished. */
   state?: RunState;
   pending?: readonly PendingCall[];
   hasPaused?: boolean;
+  /** How it failed, if the tool went on to pause. */
+  failure?: StoredError;
   done?: Pick<RunState, 'runId' | 'messages' | 'firstNew' | 'usage' | 'answers'> & { readonly output: StoredOutput };
 }
 
@@ -54,6 +57,8 @@ export interface RunState {
   /** Where this run's own messages begin. */
   readonly firstNew: number;
   readonly usage: Usage;
+  /** What the cost limit counts. Unlike `usage.costUsd`, it outlives a response that broke off unpriced. */
+  knownCostUsd?: number;
   /** The run's own, apart from the agent's. */
   instructions?: string;
   /** Until it is in the history. */

@@ -1,4 +1,4 @@
-import type { Decision } from '../../context/approval.js';
+import { type Decision, noteEdit } from '../../context/approval.js';
 import { UserError } from '../../errors/typebound-error.js';
 import { didYouMean, preview } from '../../errors/wording.js';
 import { isRecord } from '../../messages/json.js';
@@ -62,6 +62,9 @@ export function applySettlements(state: RunState, given: Settlements, idOf = (id
     const answer = state.answers[at];
     const inFlight = answer?.kind === 'tool-return' && answer.outcome === 'interrupted';
     if (inFlight && delegations.some(({ state: inner, hasPaused }) => inner && hasPaused)) state.answers[at] = null;
-    if (Object.hasOwn(given, id) && !state.answers[at]) state.settlements[at] = given[id]!;
+    if (!Object.hasOwn(given, id) || state.answers[at]) return;
+    const [earlier, now] = [state.settlements[at], given[id]!];
+    state.settlements[at] =
+      earlier && 'decision' in earlier && 'answer' in now ? { answer: noteEdit(now.answer, earlier.decision) } : now;
   });
 }

@@ -61,10 +61,16 @@ export class Lease {
     const { revision, ...record } = found;
     const run = decodeRun(record);
     checkSettlements(record.pending, given, !run.settled);
+    const { settled = given } = run;
+    const changed = Object.keys(given).find((call) => JSON.stringify(given[call]) !== JSON.stringify(settled[call]));
+    if (changed !== undefined) {
+      const problem = `An earlier resume settled "${changed}" otherwise, and the call may have run.`;
+      throw new UserError('invalid-resume', `${problem} Resume with {} to go on from there.`);
+    }
     applySettlements(run.state, given);
     overrideRules(run.state, options);
     if (!(await guardStore(store.claimPaused(id, revision, host.leaseMs)))) throw taken(id);
-    return new Lease(store, record, revision + 1, host.leaseMs, { ...run, settled: true });
+    return new Lease(store, record, revision + 1, host.leaseMs, { ...run, settled });
   }
 
   /** Aborts if another process has taken the run over. */

@@ -4,6 +4,7 @@ import { checkMessages } from '../../messages/check-messages.js';
 import { isRecord, tryParseJson } from '../../messages/json.js';
 import type { PendingCall } from '../../messages/run-errors.js';
 import type { RunState } from '../loop/run-state.js';
+import type { Settlements } from '../loop/settlements.js';
 
 const VERSION = 1;
 
@@ -11,8 +12,8 @@ const VERSION = 1;
 export interface StoredRun {
   readonly state: RunState;
   readonly conversationId?: string;
-  /** Set once a resume has given every pending call its decision or result. */
-  readonly settled?: boolean;
+  /** What an earlier resume, which did not finish, gave for the pending calls. */
+  readonly settled?: Settlements;
 }
 
 /** The `data` of a paused run. */
