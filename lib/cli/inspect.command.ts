@@ -56,12 +56,27 @@ function describeAgent({ name, options, tools, output, instructions, systemPromp
     ...section('Instructions', texts(options.instructions, instructions)),
     ...section(
       'Tools',
-      tools.map((tool) => describeTool(tool.definition)),
+      tools.map(
+        ({ definition, requiresApproval }) =>
+          describeTool(definition) + (requiresApproval ? '\n  (may need approval)' : ''),
+      ),
     ),
+    ...section('Toolsets, whose tools are listed in a run', (options.toolsets ?? []).map(nameOf)),
+    ...section('Capabilities, which may add to all of this', (options.capabilities ?? []).map(nameOf)),
     '',
     `Output: ${allowText && mode !== 'text' ? 'text, or ' : ''}${MODES[mode]}`,
     ...forms.map((form) => indent(mode === 'prompted' ? schemaInstructions(form) : describeTool(form))),
   ].join('\n');
+}
+
+function nameOf(source: object): string {
+  if (typeof source === 'function') return source.name;
+  const { wraps, definition } = source as { wraps?: object; definition?: ToolDefinition };
+  return wraps
+    ? [wraps].flat().map(nameOf).join(', ')
+    : definition
+      ? describeTool(definition)
+      : source.constructor.name;
 }
 
 function section(title: string, entries: readonly string[]): string[] {

@@ -47,7 +47,7 @@ export function promptParts(prompt: Prompt | undefined): PromptPart[] {
     if (typeof item === 'string') return { kind: 'user-prompt', content: item };
     if ((item as FilePart | null)?.kind === 'file')
       return checkPart(item, 'request', `prompt[${at}]`, 'invalid-option') as FilePart;
-    const fix = 'It may be undefined only when the history ends in a request.';
+    const fix = 'It may be undefined only when the history ends in a request that awaits its answer.';
     throw new UserError(
       'invalid-option',
       `The prompt must be a string, or a list of strings and file()s, got ${preview(item)}. ${fix}`,

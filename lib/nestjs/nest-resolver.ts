@@ -77,11 +77,10 @@ export function freshMaker(
 }
 
 function contextOf(request: object, moduleRef: ModuleRef): ContextId {
-  let context = contexts.get(request);
-  if (!context) {
-    contexts.set(request, (context = ContextIdFactory.getByRequest(request)));
-    // The payload is what a strategy for durable providers adds. Nest's router merges it in the same way.
-    moduleRef.registerRequestByContextId(Object.assign(request, context.payload), context);
-  }
+  const context = contexts.get(request) ?? ContextIdFactory.getByRequest(request);
+  contexts.set(request, context);
+  // Registered each time, since one object may serve several applications, as in tests. The payload is what a strategy
+  // for durable providers adds; Nest's router merges it in the same way.
+  moduleRef.registerRequestByContextId(Object.assign(request, context.payload), context);
   return context;
 }

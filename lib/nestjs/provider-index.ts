@@ -53,7 +53,7 @@ export class ProviderIndex {
     const needer = neededBy && neededBy !== name ? `, which ${neededBy} needs` : '';
     throw new UserError(
       'unresolved-dependency',
-      `No module provides ${name}${needer}. Add it to a module's providers.`,
+      `No module provides ${name}${needer}. Add it to a module's providers, or for an agent from loadAgent(), run an instance of it.`,
     );
   }
 

@@ -4,19 +4,16 @@ import type { AnyAgent } from '../context/agent-type.js';
 import type { Resumption } from '../context/approval.js';
 import type { RunOptions } from '../context/run-options.js';
 import type { RunResult } from '../context/run-result.js';
-import type { Store } from '../context/store.js';
 import { UserError } from '../errors/typebound-error.js';
 import type { Prompt } from '../messages/prompt.js';
-import { RunError, RunPaused } from '../messages/run-errors.js';
+import { RunPaused } from '../messages/run-errors.js';
 import { untilAborted } from '../models/abort.js';
 import { driveRun, type Observer } from './drive-run.js';
-import { closedHistory } from './loop/run-state.js';
 import type { RunPlan } from './run-session.js';
 import { checkRunOptions, newState, type RunHost } from './run-setup.js';
-import { loadConversation, saveTurn } from './stored/conversation.js';
+import { openConversation } from './stored/conversation.js';
+import { keepOutcome } from './stored/keep-outcome.js';
 import { Lease } from './stored/lease.js';
-import { pausedRecord } from './stored/paused-record.js';
-import { guardStore, type RunSoFar } from './stored/guard-store.js';
 
 /** A request to run an agent: from a prompt, or from where it paused. */
 export interface RunInput {
@@ -49,7 +46,7 @@ export async function executeRun(
   const conversationId = lease ? lease.run.conversationId : options.conversationId;
   const stored =
     !lease && conversationId !== undefined
-      ? { history: await untilAborted(options.signal, loadConversation(store, conversationId, owner)) }
+      ? { history: await untilAborted(options.signal, openConversation(store, conversationId, owner)) }
       : undefined;
   const state =
     'prompt' in start
@@ -67,35 +64,8 @@ export async function executeRun(
     save: lease?.save,
   };
   const running = driveRun(plan, lease ? { ...watcher, signals: [...(watcher.signals ?? []), lease.lost] } : watcher);
-  return store
-    ? keep(running, plan, store, conversationId, lease)
-    : running.catch((error: unknown) => Promise.reject(explainPause(error, false)));
-}
-
-/** Writes a run's outcome to the store: its pause, or its turn of the conversation. */
-async function keep(
-  running: Promise<RunResult<unknown>>,
-  { state, definition, options: { owner } }: RunPlan,
-  store: Store,
-  conversationId: string | undefined,
-  lease: Lease | undefined,
-): Promise<RunResult<unknown>> {
-  const append = async (soFar: RunSoFar) => {
-    const turn = { runId: state.runId, messages: soFar.messages.slice(state.firstNew) };
-    if (conversationId !== undefined) await saveTurn(store, conversationId, owner, turn, soFar);
-  };
-  const result = await running.catch(async (error: unknown) => {
-    if (error instanceof RunPaused) {
-      const record = pausedRecord(definition.name, owner, error.pending, { state, conversationId });
-      await guardStore(lease ? lease.release(record) : store.createPaused(record), error);
-    } else if (lease) await lease.release().catch(() => {});
-    // A turn that failed is kept once the model has answered, since its tools may have had effects.
-    else if (state.usage.requests > 0)
-      await append(error instanceof RunError ? error : { messages: closedHistory(state), usage: state.usage });
-    throw explainPause(error, true);
-  });
-  await (lease ? lease.finish(result, () => append(result)) : append(result));
-  return result;
+  const outcome = store ? keepOutcome(running, plan, store, conversationId, lease) : running;
+  return outcome.catch((error: unknown) => Promise.reject(explainPause(error, store !== undefined)));
 }
 
 /** A pause that is really the caller's mistake. */

@@ -60,6 +60,13 @@ export function checkRunOptions(options: RunOptions, call: keyof typeof NOT_FOR)
       'invalid-option',
       `A ${call} takes no "${inherited}": that belongs to the run that it is part of.`,
     );
+  if ('owner' in options && options.owner === undefined) {
+    const fix = 'Pass the id of the signed-in user, or leave the option out for a run that belongs to nobody.';
+    throw new UserError(
+      'invalid-option',
+      `The ${call}'s "owner" is undefined, so anyone could open what it stores. ${fix}`,
+    );
+  }
   if (options.history && options.conversationId !== undefined) {
     throw new UserError(
       'invalid-option',
@@ -92,7 +99,11 @@ export function newState(
     jsonText: output.json !== undefined,
     howToAnswer: howToAnswer(output),
   };
-  const parts = prompt === undefined && history.at(-1)?.kind === 'request' ? [] : promptParts(prompt);
+  const last = history.at(-1);
+  const finished = last?.parts.some(
+    (part) => part.kind === 'tool-return' && part.outcome === 'success' && output.tools.has(part.toolName),
+  );
+  const parts = prompt === undefined && last?.kind === 'request' && !finished ? [] : promptParts(prompt);
   return initialState(runId, rules, history, parts, run.instructions);
 }
 

@@ -22,7 +22,7 @@ export function readTurn(body: unknown): Turn {
   const named = all.find((one) => isRecord(one) && one.role === 'assistant' && messageId && one.id === messageId);
   const message = named ?? all.at(-1);
   if (!isRecord(message) || !Array.isArray(message.parts)) {
-    throw new Refusal(400, '"messages" must end in a message with "parts".');
+    throw new Refusal(400, '"message", or the last of "messages", must be an object with "role" and "parts".');
   }
   const parts = message.parts.filter(isRecord);
   if (message.role === 'user') return { chatId, prompt: promptOf(parts) };

@@ -36,6 +36,12 @@ it.each([
   expect(stderr).toMatch(new RegExp(`-> refund {"amount":5}\n.*<- refund .*${result}`));
 });
 
+it('names in inspect the toolsets that a run would open', async () => {
+  expect((await exec(process.execPath, [BIN, 'inspect', MODULE])).stdout).toMatch(
+    /Agent Clerk[^]*Toolsets.*\n +refund\n/,
+  );
+});
+
 it.each([
   [1, ['missing.yaml', 'Hi'], total(1), 'missing.yaml'],
   [2, [MODULE, 'Hi'], total(1), 'Choose one of Clerk, Greeter with --agent'],

@@ -42,6 +42,11 @@ describe('a conversation', () => {
     const again = (options) => new Runner().run(agent, undefined, { model: new FunctionModel(['Up.']), ...options });
     const { messages } = await again({ history });
     expect(messages.map((message) => message.kind)).toEqual(['request', 'response']);
+    const Counter = agentWith({ output: Number });
+    const answered = await run(Counter, [toolCall('final_result', { response: 1 })]);
+    await expect(new Runner().run(Counter, undefined, { history: answered.messages })).rejects.toThrow(
+      'awaits its answer',
+    );
     await expect(again({ history: messages })).rejects.toThrow('undefined only when the history ends in a request');
   });
 });

@@ -32,6 +32,13 @@ it('gives the request option to the run, its delegates and the runs that its too
   expect((await runner.run(Front, 'Go.', { perRun, request: { user: 'job' } })).output).toBe('job 1, job 2');
 });
 
+it('takes one request object in two applications', async () => {
+  const request = { user: 'job' };
+  for (const { runner } of [await boot(setup()), await boot(setup())]) {
+    expect((await runner.run(Front, 'Go.', { perRun, request })).output).toBe('job 1, job 2');
+  }
+});
+
 it('asks for a request where there is none, and refuses one that is no object', async () => {
   const { runner } = await boot(setup());
   expect((await failure(runner.run(Desk, 'Go.', { perRun }))).message).toMatch(/Deps is request-scoped.*\{ request \}/);

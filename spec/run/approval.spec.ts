@@ -400,6 +400,26 @@ describe('a stored conversation', () => {
     await expect(run(agentWith(), [], { conversationId: 'c' })).rejects.toThrow('conversationId needs a store');
   });
 
+  it('is claimed when its first run begins, and never by an owner that is undefined', async () => {
+    const { pause, runner, agent } = shop([refundOf(200)]);
+    const mine = pause({ conversationId: 'c', owner: 'u1' });
+    await expect(runner().run(agent, 'Hi.', { conversationId: 'c', owner: 'u2' })).rejects.toThrow('for this owner');
+    await mine;
+    await expect(runner().run(agent, 'Hi.', { conversationId: 'd', owner: undefined })).rejects.toThrow(
+      '"owner" is undefined',
+    );
+  });
+
+  it('shows an approved call to the next run, even if its resume failed', async () => {
+    const { pause, resume, runner, agent } = shop([
+      refundOf(200),
+      () => Promise.reject(new Error('Down.')),
+      'It worked.',
+    ]);
+    await failure(resume((await pause({ conversationId: 'c' })).id, yes));
+    expect(answers(await runner().run(agent, 'Did it work?', { conversationId: 'c' }))).toEqual(['Paid 200.']);
+  });
+
   it('has a turn once, even if its resume had to be repeated after saving it', async () => {
     const { pause, resume, runner, agent, store } = shop([refundOf(200), 'paid', 'end']);
     const { id } = await pause({ conversationId: 'c' });

@@ -18,15 +18,17 @@ export function requireStore(store: Store | undefined, feature: string): Store {
   );
 }
 
-/** The history of a conversation, which is empty for a new one. */
-export async function loadConversation(
-  store: Store | undefined,
+/** The history of a conversation. A new one is claimed at once, so that no other owner can take it in mid-run. */
+export async function openConversation(
+  given: Store | undefined,
   id: string,
   owner: string | undefined,
 ): Promise<Message[]> {
-  const record = await guardStore(requireStore(store, 'conversationId').loadConversation(id));
-  if (record && record.owner !== owner) throw notYours(id);
-  // A resume that crashed just after saving its turn saves it again, so each run counts once.
+  const store = requireStore(given, 'conversationId');
+  const record = await guardStore(store.loadConversation(id));
+  if (!record) await saveTurn(store, id, owner, { messages: [] });
+  else if (record.owner !== owner) throw notYours(id);
+  // A run that stops and is resumed saves its turn again. The last form counts, in the place of the first.
   const turns = (record?.turns ?? []).map((text) => (tryParseJson(text) ?? text) as { runId?: string });
   return [...new Map(turns.map((turn, at) => [turn.runId ?? at, turn])).values()].flatMap(parseMessages);
 }
@@ -36,8 +38,8 @@ export async function saveTurn(
   store: Store,
   id: string,
   owner: string | undefined,
-  { runId, messages }: { runId: string; messages: readonly Message[] },
-  soFar: RunSoFar,
+  { runId, messages }: { runId?: string; messages: readonly Message[] },
+  soFar?: RunSoFar,
 ): Promise<void> {
   const turn = JSON.stringify({ ...historyDocument(messages), runId });
   if (!(await guardStore(store.appendConversation(id, owner, turn), soFar))) throw notYours(id);

@@ -7,7 +7,7 @@ import { preview } from '../../errors/wording.js';
 import { applySettlements, checkSettlements } from '../loop/settlements.js';
 import { overrideRules, type RunHost } from '../run-setup.js';
 import { requireStore } from './conversation.js';
-import { guardStore, type RunSoFar } from './guard-store.js';
+import { guardStore } from './guard-store.js';
 import { decodeRun, encodeRun, type StoredRun } from './paused-record.js';
 import { readResumption } from './read-resumption.js';
 
@@ -86,23 +86,9 @@ export class Lease {
     return this.#write(() => (paused ? this.store.updatePaused(paused, this.revision, 0) : this.#update(0)), true);
   }
 
-  /** Ends the paused run, once `conclude` has stored its outcome. If that fails, the run stays resumable. */
-  async finish(soFar: RunSoFar, conclude: () => unknown): Promise<void> {
-    try {
-      // Proves that the lease still holds, so that two processes never both conclude.
-      await guardStore(
-        this.#write(() => this.#update(this.leaseMs)),
-        soFar,
-      );
-      await conclude();
-    } catch (error) {
-      await this.release().catch(() => {});
-      throw error;
-    }
-    await guardStore(
-      this.#write(() => this.store.deletePaused(this.record.id, this.revision), true),
-      soFar,
-    );
+  /** Deletes the paused run, which has reached its end. */
+  finish(): Promise<void> {
+    return this.#write(() => this.store.deletePaused(this.record.id, this.revision), true);
   }
 
   #update(leaseMs: number): Promise<boolean> {

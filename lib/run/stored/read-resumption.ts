@@ -9,7 +9,11 @@ import { checkDecision, type Settlements } from '../loop/settlements.js';
 
 /** A caller's approvals and results, checked and as JSON. */
 export function readResumption(resumption: Resumption): Settlements {
-  checkOptions('resume', resumption, { approvals: must.object, results: must.object });
+  try {
+    checkOptions('resume', resumption, { approvals: must.object, results: must.object });
+  } catch (error) {
+    throw new UserError('invalid-resume', messageOf(error));
+  }
   const { approvals = {}, results = {} } = resumption;
   const twice = Object.keys(results).find((id) => Object.hasOwn(approvals, id));
   if (twice !== undefined)
