@@ -17,8 +17,7 @@ export async function prepareCall(session: RunSession, tools: readonly FunctionT
   const { plan, capabilities, budget, signal } = session;
   const { host, definition, options, state, emit } = plan;
   const any = capabilities.all.length > 0;
-  const selected = any && !options.model ? await capabilities.gather('selectModel') : NOTHING;
-  session.model = chooseModel(host, definition, options, selected.findLast(Boolean));
+  const model = any ? await selectModel(session) : (session.model = chooseModel(host, definition, options));
   const settings = any ? await capabilities.gather('settings') : NOTHING;
   for (const layer of settings) checkSettings("A capability's", layer);
   const fixed = [
@@ -31,7 +30,7 @@ export async function prepareCall(session: RunSession, tools: readonly FunctionT
     return delta.kind === 'usage' ? undefined : emit?.(delta);
   };
   return {
-    model: session.model,
+    model,
     messages: state.messages,
     instructions: (await promptTexts(session, fixed, definition.instructions)).join('\n\n') || undefined,
     tools: tools.map((tool) => tool.definition),
@@ -40,6 +39,13 @@ export async function prepareCall(session: RunSession, tools: readonly FunctionT
     signal,
     onDelta: emit && onDelta,
   };
+}
+
+/** Chooses the model of the current step, with the capabilities' say, and notes it in the session. */
+export async function selectModel(session: RunSession): Promise<ModelCall['model']> {
+  const { host, definition, options } = session.plan;
+  const selected = options.model ? NOTHING : await session.capabilities.gather('selectModel');
+  return (session.model = chooseModel(host, definition, options, selected.findLast(Boolean)));
 }
 
 /** The texts, then what the agent's methods return. What is fixed comes first, which keeps the prompt cacheable. */

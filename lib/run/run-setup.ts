@@ -83,7 +83,7 @@ function finiteLimits(...layers: readonly (Limits | undefined)[]): Limits {
 /** The state of a new run, by the runner's options, under the agent's, under the run's. */
 export function newState(
   runId: string,
-  host: RunHost,
+  host: Pick<RunHost, 'limits'>,
   { options: agent, output }: AgentDefinition,
   run: RunOptions,
   prompt: Prompt | undefined,
