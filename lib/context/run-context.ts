@@ -63,6 +63,11 @@ export class RunContext<out Deps = unknown> {
     this.toolCallId = fields.toolCallId;
     this.delegate = fields.delegate;
   }
+
+  /** The same each time that this call runs, and different for every other call. Outside a call, it is the run's id. */
+  get idempotencyKey(): string {
+    return this.toolCallId === undefined ? this.runId : `${this.runId}:${this.toolCallId}`;
+  }
 }
 
 /** What a custom constraint's `ValidationArguments` also hold during a run. */
