@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { WorkflowHandle } from '@temporalio/client';
+import type { AgentDefinition } from '../agent/agent-definition.js';
+import type { Resumption } from '../context/approval.js';
+import type { RunResult } from '../context/run-result.js';
+import { messageOf, UserError } from '../errors/typebound-error.js';
+import { preview } from '../errors/wording.js';
+import type { Json } from '../messages/json.js';
+import { type PendingCall, RunCancelled, RunError } from '../messages/run-errors.js';
+import { reviveOutput } from '../output/stored-output.js';
+import { resultOf } from '../run/loop/run-state.js';
+import { readResumption } from '../run/stored/read-resumption.js';
+import { assertFits } from './payload-size.js';
+import { NAMES, type Policy, type Progress, type WorkflowResult } from './protocol.js';
+import { errorIn } from './stored-error.js';
+
+/** Where a durable run stands: its step, its usage so far, and the calls that it waits for. */
+export interface DurableRunStatus extends Progress {
+  readonly state: 'running' | 'paused' | 'completed' | 'failed' | 'cancelled';
+}
+
+const LONGEST_POLL_MS = 2000;
+
+/** The error for an id that is unknown, or someone else's. */
+export const noSuchRun = (id: string): UserError =>
+  new UserError('not-found', `There is no run ${preview(id)} for this owner. Pass the id and owner that began it.`);
+
+/** Makes what Temporal's client throws a typed error. It goes by name, since the client may be of any copy. */
+export function translate<T>(id: string, work: Promise<T>, notFound = noSuchRun): Promise<T> {
+  return work.catch((cause: Error) => {
+    const carried = errorIn(cause);
+    if (carried) throw carried;
+    if (cause.name === 'WorkflowNotFoundError') throw notFound(id);
+    if (cause.name === 'WorkflowExecutionAlreadyStartedError')
+      throw new UserError('invalid-option', `The run ${preview(id)} exists. Open it with get(), or use another id.`);
+    const reason = cause.cause as Error | undefined;
+    if (reason?.name === 'TerminatedFailure' || reason?.name === 'CancelledFailure') throw new RunCancelled(reason);
+    const detail = reason ? `${messageOf(cause)} (${messageOf(reason)})` : messageOf(cause);
+    throw new RunError('temporal-error', `Temporal failed on the run ${preview(id)}: ${detail}`, { cause });
+  });
+}
+
+/** A run on Temporal. The handle holds no state, so the run outlives it. */
+export class DurableRun<Output> {
+  readonly id: string;
+
+  /** @internal */
+  constructor(
+    private readonly handle: WorkflowHandle,
+    private readonly definition: AgentDefinition,
+    private readonly policy: Policy,
+  ) {
+    this.id = handle.workflowId;
+  }
+
+  /** Waits for the end, through any pauses. It gives the declared type, or rejects with a `TypeboundError`. */
+  async result(): Promise<RunResult<Output>> {
+    const ended = (await translate(this.id, this.handle.result())) as WorkflowResult;
+    return resultOf(ended, (await reviveOutput(this.definition.output, ended.output)) as Output);
+  }
+
+  /** Where the run stands now. A worker must be up to answer. */
+  async status(): Promise<DurableRunStatus> {
+    const { name } = (await translate(this.id, this.handle.describe())).status;
+    const progress = await translate(this.id, this.handle.query<Progress>(NAMES.status));
+    if (name === 'RUNNING' || name === 'CONTINUED_AS_NEW')
+      return { ...progress, state: progress.pending.length > 0 ? 'paused' : 'running' };
+    const state = await translate(this.id, this.handle.result()).then(
+      () => 'completed' as const,
+      (error) => (error instanceof RunCancelled ? 'cancelled' : 'failed'),
+    );
+    return { ...progress, pending: [], state };
+  }
+
+  /** Polls until the run waits for calls, and gives them. It gives none if the run ends first. */
+  async untilPaused(): Promise<readonly PendingCall[]> {
+    for (let wait = 50; ; wait = Math.min(wait * 1.5, LONGEST_POLL_MS)) {
+      const { state, pending } = await this.status();
+      if (state !== 'running') return pending;
+      await sleep(wait);
+    }
+  }
+
+  /** Lets a pending call run, with its own arguments or with edited ones. */
+  approve(callId: string, args?: Readonly<Record<string, Json>>): Promise<void> {
+    return this.resume({ approvals: { [callId]: { approved: true, args } } });
+  }
+
+  /** Refuses a pending call. The model sees the reason. */
+  deny(callId: string, reason?: string): Promise<void> {
+    return this.resume({ approvals: { [callId]: { approved: false, reason } } });
+  }
+
+  /** Settles some or all of the pending calls. The run goes on once none is left. */
+  async resume(resumption: Resumption): Promise<void> {
+    const settlements = readResumption(resumption);
+    assertFits('The resumption', settlements, this.policy.maxPayloadBytes);
+    const ended = (id: string) =>
+      new UserError('invalid-resume', `The run ${preview(id)} has ended, so no call is pending.`);
+    await translate(this.id, this.handle.executeUpdate(NAMES.settle, { args: [settlements] }), ended);
+  }
+
+  /** Asks the run to stop; `result()` then rejects with `RunCancelled`. A run that has ended stays as it is. */
+  async cancel(): Promise<void> {
+    await translate(this.id, this.handle.cancel());
+  }
+}

@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import type { Worker, WorkerOptions } from '@temporalio/worker';
+import { definitionOf } from '../../agent/agent-definition.js';
+import type { AnyAgent } from '../../context/agent-type.js';
+import { mergeOptions } from '../../errors/check-options.js';
+import { loadPeer } from '../../errors/load-peer.js';
+import { UserError } from '../../errors/typebound-error.js';
+import type { Runner } from '../../run/runner.js';
+import { mustBeName } from '../start-options.js';
+import { createActivities } from './activities.js';
+import { HostedDelegates } from './hosted-delegates.js';
+import { workflowPath } from './workflow-path.js';
+
+/** The steps that delegated are what bound these, and a delegate that waited for a slot could wait for ever. */
+const DELEGATE_SLOTS = 100_000;
+
+const DEFAULTS = {
+  // Temporal's own is none, which would interrupt every step at each deployment.
+  shutdownGraceTime: '30 seconds',
+  // Temporal's own would let a cancelled tool run on for most of the heartbeat timeout.
+  maxHeartbeatThrottleInterval: '1 second',
+} as const;
+
+function byName(agents: readonly AnyAgent[]): Map<string, AnyAgent> {
+  const named = new Map<string, AnyAgent>();
+  for (const agent of new Set(agents)) {
+    const { name } = definitionOf(agent);
+    if (named.has(name))
+      throw new UserError('invalid-declaration', `Two agents are named "${name}". Give one another @Agent({ name }).`);
+    named.set(name, agent);
+  }
+  return named;
+}
+
+/**
+ * Carries out the runs that a `TemporalRunner` starts, with a `Runner`'s container, model, limits and capabilities.
+ *
+ * @example
+ * const worker = await TemporalWorker.create(new Runner({ container }), [Clerk], { connection, taskQueue: 'agents' });
+ * await worker.run();
+ */
+export class TemporalWorker {
+  private constructor(
+    private readonly main: Worker,
+    private readonly forDelegates: Worker,
+  ) {}
+
+  /** The file of the workflow, for Temporal's `bundleWorkflowCode` and its replay of histories. */
+  static get workflowsPath(): string {
+    return workflowPath();
+  }
+
+  /** `agents` are those that clients start; their delegates need no listing. The options are Temporal's own. */
+  static async create(runner: Runner, agents: readonly AnyAgent[], options: WorkerOptions): Promise<TemporalWorker> {
+    if (!runner?.host || !Array.isArray(agents) || agents.length === 0 || !mustBeName[1](options?.taskQueue)) {
+      const usage = 'a Runner, a list of one or more agents, and options with a taskQueue';
+      throw new UserError('invalid-option', `TemporalWorker.create() takes ${usage}.`);
+    }
+    const named = byName(agents);
+    runner.check(...named.values());
+    const feature = 'A TemporalWorker';
+    const { Worker } = await loadPeer('@temporalio/worker', feature, () => import('@temporalio/worker'));
+    const sdk = await loadPeer('@temporalio/activity', feature, () => import('@temporalio/activity'));
+    const delegates = new HostedDelegates(`${options.taskQueue}-delegates-${randomUUID()}`);
+    const activities = createActivities({ sdk, host: runner.host, agents: named, delegates });
+    const main = await Worker.create({
+      ...DEFAULTS,
+      ...(!options.workflowBundle && { workflowsPath: workflowPath() }),
+      ...options,
+      activities: { ...options.activities, ...activities },
+    });
+    const { connection, namespace, identity, dataConverter, interceptors, shutdownForceTime } = options;
+    const forDelegates = await Worker.create({
+      ...DEFAULTS,
+      ...mergeOptions<Partial<WorkerOptions>>({ connection, namespace, identity, dataConverter, shutdownForceTime }),
+      shutdownGraceTime: main.options.shutdownGraceTime,
+      interceptors: { activity: interceptors?.activity },
+      plugins: options.plugins,
+      taskQueue: delegates.taskQueue,
+      maxConcurrentActivityTaskExecutions: DELEGATE_SLOTS,
+      activities,
+    });
+    return new TemporalWorker(main, forDelegates);
+  }
+
+  /** Works until `shutdown()`, SIGINT or SIGTERM, and resolves once the steps under way have ended. */
+  async run(): Promise<void> {
+    const running = [this.main.run().finally(() => stop(this.forDelegates)), this.forDelegates.run()];
+    try {
+      await Promise.all(running);
+    } finally {
+      this.shutdown();
+      await Promise.allSettled(running);
+    }
+  }
+
+  /** Works until `work` settles, then shuts down and gives its outcome. */
+  async runUntil<T>(work: () => Promise<T>): Promise<T> {
+    const running = this.run();
+    const outcome = Promise.resolve().then(work);
+    const finish = () => this.shutdown();
+    outcome.then(finish, finish);
+    await running;
+    return outcome;
+  }
+
+  /** Stops taking steps. Those under way have `shutdownGraceTime` to end, and then go to another worker. */
+  shutdown(): void {
+    stop(this.main);
+  }
+}
+
+function stop(worker: Worker): void {
+  if (worker.getState() === 'RUNNING') worker.shutdown();
+}
