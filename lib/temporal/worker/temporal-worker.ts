@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import type { Worker, WorkerOptions } from '@temporalio/worker';
 import { definitionOf } from '../../agent/agent-definition.js';
 import type { AnyAgent } from '../../context/agent-type.js';
-import { mergeOptions } from '../../errors/check-options.js';
 import { loadPeer } from '../../errors/load-peer.js';
 import { UserError } from '../../errors/typebound-error.js';
 import type { Runner } from '../../run/runner.js';
@@ -69,13 +68,16 @@ export class TemporalWorker {
       ...options,
       activities: { ...options.activities, ...activities },
     });
-    const { connection, namespace, identity, dataConverter, interceptors, shutdownForceTime } = options;
     const forDelegates = await Worker.create({
-      ...DEFAULTS,
-      ...mergeOptions<Partial<WorkerOptions>>({ connection, namespace, identity, dataConverter, shutdownForceTime }),
-      shutdownGraceTime: main.options.shutdownGraceTime,
-      interceptors: { activity: interceptors?.activity },
+      connection: options.connection,
+      dataConverter: options.dataConverter,
+      interceptors: { activity: options.interceptors?.activity },
       plugins: options.plugins,
+      namespace: main.options.namespace,
+      identity: main.options.identity,
+      shutdownGraceTime: options.shutdownGraceTime ?? DEFAULTS.shutdownGraceTime,
+      shutdownForceTime: options.shutdownForceTime,
+      maxHeartbeatThrottleInterval: DEFAULTS.maxHeartbeatThrottleInterval,
       taskQueue: delegates.taskQueue,
       maxConcurrentActivityTaskExecutions: DELEGATE_SLOTS,
       activities,
