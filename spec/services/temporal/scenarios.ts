@@ -1,0 +1,182 @@
+import { Type } from 'class-transformer';
+import { IsDate, IsInt, Min } from 'class-validator';
+import {
+  Agent,
+  BaseAgent,
+  CallDeferred,
+  EscalateOnOutputRetry,
+  functionTool,
+  ModelApiError,
+  ModelRetry,
+  OutputValidator,
+  SubAgents,
+  ToolFailed,
+} from 'typebound';
+import { FunctionModel, toolCall } from 'typebound/testing';
+import { agentWith, partsOf } from '../../support/agents.js';
+
+export class Receipt {
+  @IsInt() @Min(1) total!: number;
+  @IsDate() @Type(() => Date) at!: Date;
+}
+
+/** A model that keeps no count of its own, so that it serves any number of runs. Its last reply repeats. */
+export function scripted(replies, name = 'scripted') {
+  return new FunctionModel(
+    (messages) => {
+      const step = messages.filter(({ kind }) => kind === 'response').length;
+      const reply = replies[Math.min(step, replies.length - 1)];
+      const parts = [typeof reply === 'function' ? reply(messages) : reply].flat();
+      return parts.map((part, at) => (part.kind === 'tool-call' ? { ...part, id: `c${step}-${at}` } : part));
+    },
+    { name },
+  );
+}
+
+/** A reply that repeats every result so far. */
+export const echo = (messages) => JSON.stringify(partsOf(messages, 'tool-return').map(({ content }) => content));
+export const receipt = (total) => toolCall('final_result', { total, at: '2030-01-02T03:04:05.000Z' });
+export const call = toolCall;
+
+/** An agent with a name and a script of its own. */
+export const agent = (name, replies, tools = {}, options = {}) =>
+  agentWith({ name, model: scripted(replies), ...options }, tools);
+
+const raise = (error) => () => {
+  throw error;
+};
+const guarded = [{ requiresApproval: true }, () => 'paid'];
+const Biller = agent('Biller', [call('look'), receipt(7)], { look: () => 7 }, { output: Receipt });
+const Payer = agent('Payer', [call('pay'), echo], { pay: guarded });
+const Stubborn = agent('Stubborn', [receipt(0)], {}, { output: Receipt });
+const Modelless = agentWith({ name: 'Modelless' });
+const bill = async (_, ctx) => (await ctx.delegate(Biller, 'Bill.')).output instanceof Receipt;
+const Loop = agent('Loop', [call('again')], { again: (_, ctx) => ctx.delegate(Loop, 'Again.') });
+const ladder = new EscalateOnOutputRetry({
+  levels: [{ model: scripted([receipt(0)], 'cheap'), outputRetries: 1 }, { model: scripted([receipt(3)], 'dear') }],
+});
+const Climber = agentWith({ name: 'Climber', output: Receipt, capabilities: [ladder] });
+const tally = {
+  id: 'tally',
+  instructions: ({ state }) => JSON.stringify([state.count, state.ids?.toSorted()]),
+  wrapToolCall({ state }, call, next) {
+    state.count = (state.count ?? 0) + 1;
+    (state.ids ??= []).push(call.id);
+    return next(call);
+  },
+  wrapModelRequest: async (_, request, next) =>
+    request.messages.length < 5
+      ? next(request)
+      : { ...(await next(request)), parts: [{ kind: 'text', text: request.instructions }] },
+};
+
+@Agent({ name: 'Doubler', output: Receipt, model: scripted([receipt(1), receipt(2)]), systemPrompt: 'Be exact.' })
+class Doubler extends BaseAgent<undefined, Receipt> {
+  @OutputValidator()
+  double(output: Receipt) {
+    if (output.total === 1) throw new ModelRetry('More.');
+    return { ...output, total: output.total * 2 };
+  }
+}
+
+const failed = (code) => ({ error: { code } });
+const output = (value) => ({ output: value });
+
+/** Each is `[agent, what it comes to, the run's options, how each pending call is settled]`. */
+export const scenarios = {
+  'a typed output': [Biller, output({ total: 7, at: new Date('2030-01-02T03:04:05.000Z') })],
+  'a system prompt, and a validator that retries and replaces': [Doubler, output({ total: 4 })],
+  'parallel calls that succeed, fail and retry': [
+    agent('Mixed', [[call('a'), call('b'), call('c'), call('nope')], echo], {
+      a: () => 1,
+      b: raise(new ToolFailed('No.')),
+      c: raise(new ModelRetry('Again.')),
+    }),
+    output('[1,"No."]'),
+  ],
+  'a history and instructions': [
+    agent('Chat', [(messages) => `${messages.length}`]),
+    output('3'),
+    {
+      instructions: 'Count.',
+      history: [
+        { kind: 'request', parts: [{ kind: 'user-prompt', content: 'Hi' }] },
+        { kind: 'response', parts: [{ kind: 'text', text: 'Hello' }] },
+      ],
+    },
+  ],
+  'a tool that throws': [agent('Broken', [call('a')], { a: raise(new RangeError('Boom.')) }), failed('tool-error')],
+  'a refused request': [
+    agent('Refused', [raise(new ModelApiError('model-http-error', 'No.', { provider: 'p', model: 'm', status: 400 }))]),
+    { error: { code: 'model-http-error', status: 400 } },
+  ],
+  'exhausted retries': [Stubborn, failed('retries-exhausted'), { retries: { output: 2 } }],
+  'a model that cannot be resolved': [Modelless, failed('invalid-option'), { model: 'nobody:nothing' }],
+  escalation: [Climber, output({ total: 3 })],
+  'a request limit': [
+    agent('Busy', [call('a')], { a: () => 1 }),
+    failed('usage-limit-exceeded'),
+    { limits: { requests: 2 } },
+  ],
+  'a lifted limit': [
+    agent('Lifted', [call('a'), 'Done.'], { a: () => 1 }, { limits: { requests: 1 } }),
+    output('Done.'),
+    { limits: { requests: Infinity } },
+  ],
+  'a cost limit with no price': [Biller, failed('unenforceable-limit'), { limits: { costUsd: 1 } }],
+  "a capability's memory across parallel calls": [
+    agent('Tally', [[call('a'), call('a')], [call('a'), call('a')], '?'], { a: () => 1 }, { capabilities: [tally] }),
+    output('[4,["c0-0","c0-1","c1-0","c1-1"]]'),
+  ],
+  'parallel delegates': [agent('Fan', [[call('bill'), call('bill')], echo], { bill }), output('[true,true]')],
+  'a delegate that escalates': [
+    agent('Ask', [call('ask'), echo], { ask: async (_, ctx) => (await ctx.delegate(Climber, 'Go.')).output.total }),
+    output('[3]'),
+  ],
+  "a delegate on its parent's model": [
+    agent('Lender', [(messages) => (messages[0].parts[0].content === 'Inner.' ? 'Lent.' : call('ask')), echo], {
+      ask: async (_, ctx) => (await ctx.delegate(Modelless, 'Inner.')).output,
+    }),
+    output('["Lent."]'),
+  ],
+  'a delegate with options that are not JSON': [
+    agent('Giver', [call('ask'), echo], {
+      async ask(_, ctx) {
+        const toolsets = [functionTool({ name: 'peek', args: { type: 'object' }, execute: (_, { deps }) => deps() })];
+        const options = { deps: () => 'live', toolsets, model: scripted([call('peek'), echo]) };
+        return [(await ctx.delegate(Modelless, 'Go.', options)).output, ctx.usage.requests];
+      },
+    }),
+    output(JSON.stringify([['["live"]', 3]])),
+  ],
+  "a delegate under its parent's limit": [
+    agent('Tight', [call('bill'), echo], { bill }),
+    failed('usage-limit-exceeded'),
+    { limits: { requests: 2 } },
+  ],
+  'the depth limit': [Loop, { error: { limit: 'delegationDepth' } }, { limits: { delegationDepth: 3 } }],
+  'a sub-agent that fails': [
+    agentWith({
+      name: 'Boss',
+      model: scripted([call('delegate_task', { agent_name: 'Stubborn', task: 'Go.' }), 'Alone.']),
+      capabilities: [new SubAgents([Stubborn])],
+    }),
+    output('Alone.'),
+  ],
+  'an approval': [Payer, output('["paid"]'), {}, { approvals: true }],
+  'a denial': [Payer, output('["The call was denied. No."]'), {}, { approvals: { approved: false, reason: 'No.' } }],
+  'a deferred call': [
+    agent('Deferrer', [call('job'), echo], { job: raise(new CallDeferred({ job: 1 })) }),
+    output('[42]'),
+    {},
+    { results: 42 },
+  ],
+  'an approval inside a delegate, after a finished one': [
+    agent('Nest', [call('both'), echo], {
+      both: async (_, ctx) => [await bill(_, ctx), (await ctx.delegate(Payer, 'Pay.')).output],
+    }),
+    output(JSON.stringify([[true, '["paid"]']])),
+    {},
+    { approvals: true },
+  ],
+};
