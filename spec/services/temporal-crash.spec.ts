@@ -39,8 +39,8 @@ it('reports the overhead of a step, and the runs a second', async () => {
   const began = performance.now();
   for (let job = 0; job < 5; job++) await quick(job);
   const alone = performance.now();
-  await many(50, quick);
-  const perSecond = 50_000 / (performance.now() - alone);
+  await many(30, quick);
+  const perSecond = 30_000 / (performance.now() - alone);
   // A run is five activities: its setup, two requests, a call and the validation of its output.
   process.stdout.write(`Temporal: ${((alone - began) / 25).toFixed(0)} ms a step, ${perSecond.toFixed(1)} runs/s\n`);
 }, 120_000);

@@ -9,7 +9,7 @@ import { TemporalRunner, TemporalWorker } from 'typebound/temporal';
 import { agentWith, expectContinuable, failure, gate } from '../support/agents.js';
 import { ROOT, sample } from '../support/process.js';
 import { completion, serve } from '../support/server.js';
-import { freePort, waitFor } from '../support/service.js';
+import { freePort } from '../support/service.js';
 import { prepareWorkflow } from '../temporal/bundle.js';
 import { agent, call, echo, scenarios } from './temporal/scenarios.js';
 import { activitiesOf, historiesOf, startTemporal } from './temporal/server.js';

@@ -49,8 +49,8 @@ class RunWorkflow {
     setHandler(defineSignal<[DelegateRequest]>(NAMES.delegate), (request) =>
       this.#tree.steps.get(request.stepId)?.(request),
     );
-    setHandler(defineUpdate<void, [Settlements]>(NAMES.settle), (given) => this.#settle(given), {
-      validator: (given) => this.#check(given),
+    setHandler(defineUpdate<void, [Settlements]>(NAMES.settle), (given: Settlements) => this.#settle(given), {
+      validator: (given: Settlements) => this.#check(given),
     });
   }
 

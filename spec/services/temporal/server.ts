@@ -10,7 +10,9 @@ export async function startTemporal({ onDisk = false } = {}) {
   const port = await freePort();
   const address = `127.0.0.1:${port}`;
   const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', port, '--log-level', 'error'];
-  if (onDisk) args.push('--db-filename', join(folder, 'temporal.db'));
+  // The server is killed, not the machine, so its writes need not wait for the disk.
+  const pragmas = ['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=OFF'];
+  if (onDisk) args.push('--db-filename', join(folder, 'temporal.db'), ...pragmas);
   const start = () => startService('temporal', args, (log) => log.includes(`:${port}`));
   let service = await start();
   const connection = await waitFor(() => Connection.connect({ address }), 'a connection');
