@@ -10,9 +10,9 @@ import { type PendingCall, RunCancelled, RunError } from '../messages/run-errors
 import { reviveOutput } from '../output/stored-output.js';
 import { resultOf } from '../run/loop/run-state.js';
 import { readResumption } from '../run/stored/read-resumption.js';
+import { errorIn } from './failure.js';
 import { assertFits } from './payload-size.js';
 import { NAMES, type Policy, type Progress, type WorkflowResult } from './protocol.js';
-import { errorIn } from './stored-error.js';
 
 /** Where a durable run stands: its step, its usage so far, and the calls that it waits for. */
 export interface DurableRunStatus extends Progress {

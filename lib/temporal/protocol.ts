@@ -5,10 +5,10 @@ import type { Limits, RunOptions } from '../context/run-options.js';
 import type { Message, ToolCallPart } from '../messages/message.js';
 import type { Prompt } from '../messages/prompt.js';
 import type { PendingCall } from '../messages/run-errors.js';
+import type { StoredError } from '../messages/stored-error.js';
 import type { Usage } from '../messages/usage.js';
 import type { StoredOutput } from '../output/stored-output.js';
 import type { Delegation, RunState } from '../run/loop/run-state.js';
-import type { StoredError } from './stored-error.js';
 
 /** The names that Temporal knows the workflow and its messages by. */
 export const NAMES = { workflow: 'typeboundRun', status: 'status', settle: 'settle', delegate: 'delegate' } as const;

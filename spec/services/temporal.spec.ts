@@ -1,3 +1,5 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { Test } from '@nestjs/testing';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
@@ -5,7 +7,9 @@ import { Client } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { NativeConnection } from '@temporalio/worker';
 import * as typebound from 'typebound';
+import { TypeboundModule } from 'typebound/nestjs';
 import { TemporalRunner, TemporalWorker } from 'typebound/temporal';
+import { TestModel } from 'typebound/testing';
 import { agentWith, expectContinuable, failure, gate } from '../support/agents.js';
 import { ROOT, sample } from '../support/process.js';
 import { completion, serve } from '../support/server.js';
@@ -319,4 +323,22 @@ describe('the sample', () => {
       stderr: expect.stringContaining('temporal server start-dev'),
     });
   });
+});
+
+it("gets its deps from a Nest application's runner", async () => {
+  @Injectable()
+  class Deps {
+    @PerRun() user!: string;
+    constructor(@Inject('greeting') readonly greeting: string) {}
+  }
+  const Subject = agentWith({ deps: Deps }, { greet: (_, { deps }) => `${deps.greeting} ${deps.user}` });
+  const providers = [Subject, Deps, { provide: 'greeting', useValue: 'Hello' }];
+  const app = await Test.createTestingModule({
+    imports: [TypeboundModule.forRoot({ model: new TestModel() })],
+    providers,
+  }).compile();
+  await app.init();
+  const work = (durable) => durable.run(Subject, 'Go.', { perRun: { user: 'u1' } });
+  const { output } = await withWorker([Subject], work, { runner: app.get(Runner) }).finally(() => app.close());
+  expect(output).toBe('{"greet":"Hello u1"}');
 });

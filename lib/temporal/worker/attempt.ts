@@ -1,10 +1,11 @@
 import type * as Activity from '@temporalio/activity';
 import { messageOf } from '../../errors/typebound-error.js';
 import type { ModelApiError } from '../../messages/run-errors.js';
+import { storeError } from '../../messages/stored-error.js';
 import { onAbort } from '../../models/abort.js';
 import { typedError } from '../../run/capability-chain.js';
+import { failureOptions } from '../failure.js';
 import { assertFits } from '../payload-size.js';
-import { failureOptions, storeError } from '../stored-error.js';
 
 /** One attempt of an activity. */
 export interface Attempt {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { RunResult } from '../../context/run-result.js';
 import { RunError } from '../../messages/run-errors.js';
+import { reviveError } from '../../messages/stored-error.js';
 import { untilAborted } from '../../models/abort.js';
 import { reviveOutput } from '../../output/stored-output.js';
 import { delegate } from '../../run/delegation.js';
@@ -9,7 +10,6 @@ import { selectModel } from '../../run/prepare-call.js';
 import type { Delegator, RunPlan, RunSession } from '../../run/run-session.js';
 import { assertFits } from '../payload-size.js';
 import { type DelegateRequest, type Delivery, NAMES, type StepInput } from '../protocol.js';
-import { reviveError } from '../stored-error.js';
 import type { Attempt } from './attempt.js';
 import { begin } from './open-session.js';
 

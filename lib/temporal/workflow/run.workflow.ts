@@ -14,10 +14,12 @@ import {
 import { UserError } from '../../errors/typebound-error.js';
 import { End } from '../../graph/graph.js';
 import { type PendingCall, RunCancelled, RunError, RunPaused } from '../../messages/run-errors.js';
+import { storeError } from '../../messages/stored-error.js';
 import { emptyUsage } from '../../messages/usage.js';
 import type { StoredOutput } from '../../output/stored-output.js';
 import { closedHistory, type RunState } from '../../run/loop/run-state.js';
 import { applySettlements, checkSettlements, type Settlements } from '../../run/loop/settlements.js';
+import { failureOptions } from '../failure.js';
 import { assertFits, payloadBytes } from '../payload-size.js';
 import {
   type BeginInput,
@@ -28,7 +30,6 @@ import {
   type WorkflowInput,
   type WorkflowResult,
 } from '../protocol.js';
-import { failureOptions, storeError } from '../stored-error.js';
 import { ActivityDriver, type Tree } from './activity-driver.js';
 import { Scheduler, typedFailure } from './scheduler.js';
 

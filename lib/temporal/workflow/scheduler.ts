@@ -1,9 +1,9 @@
 import { type ActivityOptions, isCancellation, proxyActivities, sleep, workflowInfo } from '@temporalio/workflow';
 import { messageOf, TypeboundError } from '../../errors/typebound-error.js';
 import { RunCancelled, RunError } from '../../messages/run-errors.js';
+import { errorIn } from '../failure.js';
 import { assertFits } from '../payload-size.js';
 import { activityName, type Policy } from '../protocol.js';
-import { errorIn } from '../stored-error.js';
 
 /** Temporal ends a workflow at 51,200 events or 50 MiB. */
 const LAST_EVENT = 45_000;

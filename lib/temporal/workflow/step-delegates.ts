@@ -1,8 +1,8 @@
 import { CancellationScope } from '@temporalio/workflow';
+import { storeError } from '../../messages/stored-error.js';
 import type { Usage } from '../../messages/usage.js';
 import { payloadBytes, tooLarge } from '../payload-size.js';
 import type { DelegateRequest, Delivery, Home } from '../protocol.js';
-import { storeError } from '../stored-error.js';
 import type { ActivityDriver } from './activity-driver.js';
 import { type Scheduler, typedFailure } from './scheduler.js';
 
