@@ -20,3 +20,17 @@ it('runs an agent of one build on the runner of the other', async () => {
     stdout: 'true true false step 2\nfalse\n',
   });
 });
+
+it('has the same exports, under the same names, in both builds of every entry', async () => {
+  const script = `
+    // inversify minifies its own ES module, so the names of what we pass on from it differ.
+    const ours = (key) => !(key in require('inversify'));
+    const names = (module) => Object.keys(module).map((key) => key + ':' + (ours(key) && module[key].name)).sort().join();
+    (async () => {
+      for (const entry of ['', '/testing', '/nestjs', '/ui', '/mcp', '/store', '/temporal']) {
+        require('node:assert').equal(names(await import('typebound' + entry)), names(require('typebound' + entry)));
+      }
+      require('node:fs').accessSync((await import('typebound/temporal')).TemporalWorker.workflowsPath);
+    })();`;
+  expect(await exec(process.execPath, ['-e', script])).toEqual({ code: 0, stdout: '', stderr: '' });
+});

@@ -35,7 +35,11 @@ export function storeError(error: unknown, depth = 0): StoredError {
 export function reviveError({ name, message, fields, messages = [], cause }: StoredError): Error {
   const type = fields ? (CLASSES.get(name) ?? TypeboundError) : Error;
   // Each constructor words its own message, so they are passed over.
-  const error = Reflect.construct(Error, [message, cause && { cause: reviveError(cause) }], type) as Error;
+  const error = Reflect.construct<[string, ErrorOptions?], Error>(
+    Error,
+    [message, cause && { cause: reviveError(cause) }],
+    type,
+  );
   if (error.name !== name) error.name = name;
   if (error instanceof runErrors.RunError)
     Object.defineProperty(error, 'messages', { value: messages, writable: true });

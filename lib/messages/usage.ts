@@ -43,7 +43,7 @@ const noRequests = (): ModelUsage => ({
 
 /** The usage of a run that has not begun. */
 export function emptyUsage(): Usage {
-  return { ...noRequests(), toolCalls: 0, byModel: {} };
+  return Object.assign(noRequests(), { toolCalls: 0, byModel: {} });
 }
 
 /** Counts one request into a run's usage. `model` is unknown for a response that was cut off. */

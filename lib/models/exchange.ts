@@ -55,7 +55,7 @@ export function exchange(
       price,
     });
     format
-      .send(client, { ...request, signal: controller.signal }, reply)
+      .send(client, Object.assign(request, { signal: controller.signal }), reply)
       .then(() => {
         resolve(reply.build(request.target.provider, request.target.model));
         end();

@@ -31,7 +31,7 @@ export class FallbackModel implements Model {
       throw new UserError('invalid-option', `new FallbackModel() takes a list of one or more, each ${mustBeModel[0]}.`);
     }
     this.#models = models.map((model: ModelSource) => resolveModel(model));
-    this.#fallbackOn = options.fallbackOn ?? ((error) => FallbackModel.isTransient(error));
+    this.#fallbackOn = options.fallbackOn ?? ((error) => new.target.isTransient(error));
     this.name = this.#models.map(({ provider, name }) => `${provider}:${name}`).join(',');
     this.testDouble = this.#models.every((model) => model.testDouble);
   }

@@ -62,16 +62,22 @@ export class ProviderModel implements Model {
     const settings = { timeoutMs: DEFAULT_TIMEOUT_MS, ...mergeOptions(this.#options.settings, request.settings) };
     const adjusted = target.profile.forRequest?.({ ...request, settings });
     const profile = adjusted
-      ? { ...target.profile, ...adjusted, ...mergeOptions(this.#options.profile) }
+      ? Object.assign({}, target.profile, adjusted, mergeOptions(this.#options.profile))
       : target.profile;
     for (const unsupported of profile.unsupportedSettings) if (unsupported in settings) delete settings[unsupported];
+    const { tools, requireTool, format, instructions } = prepareOutput(request, profile, `${provider}:${model}`);
+    const thinking = settings.thinking && profile.thinking?.(settings.thinking);
+    const stream = request.onDelta !== undefined;
     const wire = {
-      ...prepareOutput(request, profile, `${provider}:${model}`),
       target,
       messages: request.messages,
+      instructions,
+      tools,
+      requireTool,
+      format,
       settings,
-      thinking: settings.thinking && profile.thinking?.(settings.thinking),
-      stream: request.onDelta !== undefined,
+      thinking,
+      stream,
     };
     try {
       return await exchange(connection, wire, request);

@@ -67,7 +67,7 @@ export class LocalDriver implements Driver {
       retry: retriesOf(state, call.name),
       maxRetries: this.#maxRetries(tool),
     };
-    const context = (signal = session.signal) => session.context({ ...fields, signal });
+    const context = (signal = session.signal) => session.context({ signal, ...fields });
     const { onApproval } = options;
     const ask =
       onApproval &&
@@ -107,7 +107,8 @@ export class LocalDriver implements Driver {
     }))(candidate);
   }
 
-  async #send({ model, ...request }: ModelCall): Promise<ResponseMessage> {
+  async #send(request: ModelCall): Promise<ResponseMessage> {
+    const { model } = request;
     const { budget, signal } = this.session;
     try {
       if (budget.limitsCost && !(await model.knowsPrice?.())) throw unknownPrice(model);

@@ -6,9 +6,9 @@ import { loadPeer } from '../../errors/load-peer.js';
 import { UserError } from '../../errors/typebound-error.js';
 import type { Runner } from '../../run/runner.js';
 import { mustBeName } from '../start-options.js';
+import { workflowPath } from '../workflow-path.js';
 import { createActivities } from './activities.js';
 import { HostedDelegates } from './hosted-delegates.js';
-import { workflowPath } from './workflow-path.js';
 
 /** The steps that delegated are what bound these, and a delegate that waited for a slot could wait for ever. */
 const DELEGATE_SLOTS = 100_000;

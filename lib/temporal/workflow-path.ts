@@ -11,6 +11,7 @@ export function workflowPath(): string {
   Error.stackTraceLimit = stackTraceLimit;
   if (original) Object.defineProperty(Error, 'prepareStackTrace', original);
   else Reflect.deleteProperty(Error, 'prepareStackTrace');
+  // This file is in the folder of the entry point, into which the ES module build merges it.
   const path = here.startsWith('file:') ? fileURLToPath(here) : here;
-  return join(path, '../../workflow', `run.workflow${extname(path)}`);
+  return join(path, '../workflow', `run.workflow${extname(path)}`);
 }
