@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 const require = createRequire(import.meta.url);
 const { exports, bin } = JSON.parse(await readFile('package.json', 'utf8'));
@@ -13,6 +13,15 @@ function compile(outDir, module, ...flags) {
   return promisify(execFile)(process.execPath, [require.resolve('typescript/bin/tsc'), ...options]);
 }
 
+/** Merging renames decorated classes, and Nest logs their names. Keeping every name would slow each closure of a run. */
+const keepNestNames = {
+  name: 'keep-nest-names',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /modules[\\/]nestjs[\\/]/ }, async ({ path }) => ({
+      contents: (await transform(await readFile(path, 'utf8'), { keepNames: true })).code,
+    })),
+};
+
 /** Node pays for each ES module that it loads, so the many small files are merged into a few shared chunks. */
 async function merge(from) {
   const entries = [...Object.values(exports).flatMap((entry) => entry.import ?? []), bin.typebound];
@@ -21,6 +30,7 @@ async function merge(from) {
     format: 'esm',
     platform: 'node',
     packages: 'external',
+    plugins: [keepNestNames],
     outbase: from,
     outdir: 'dist/esm',
   };

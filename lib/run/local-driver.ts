@@ -107,8 +107,7 @@ export class LocalDriver implements Driver {
     }))(candidate);
   }
 
-  async #send(request: ModelCall): Promise<ResponseMessage> {
-    const { model } = request;
+  async #send({ model, ...request }: ModelCall): Promise<ResponseMessage> {
     const { budget, signal } = this.session;
     try {
       if (budget.limitsCost && !(await model.knowsPrice?.())) throw unknownPrice(model);
