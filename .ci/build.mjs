@@ -13,11 +13,11 @@ function compile(outDir, module, ...flags) {
   return promisify(execFile)(process.execPath, [require.resolve('typescript/bin/tsc'), ...options]);
 }
 
-/** Merging renames decorated classes, and Nest logs their names. Keeping every name would slow each closure of a run. */
-const keepNestNames = {
-  name: 'keep-nest-names',
+/** Merging renames a class that is decorated or names itself. Keeping names everywhere would slow each closure of a run. */
+const keepClassNames = {
+  name: 'keep-class-names',
   setup: (bundler) =>
-    bundler.onLoad({ filter: /modules[\\/]nestjs[\\/]/ }, async ({ path }) => ({
+    bundler.onLoad({ filter: /modules[\\/](nestjs|temporal[\\/]worker)[\\/]/ }, async ({ path }) => ({
       contents: (await transform(await readFile(path, 'utf8'), { keepNames: true })).code,
     })),
 };
@@ -30,7 +30,7 @@ async function merge(from) {
     format: 'esm',
     platform: 'node',
     packages: 'external',
-    plugins: [keepNestNames],
+    plugins: [keepClassNames],
     outbase: from,
     outdir: 'dist/esm',
   };
