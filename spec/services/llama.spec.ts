@@ -97,15 +97,13 @@ describe.each(['llamacpp', 'openai-responses', 'anthropic'])('%s', (provider) =>
       .catch(excuse);
     expect(outcome.usage.requests).toBe(1);
   });
+});
 
-  it('reports a real truncation', async () => {
-    const { model } = optionsFor(1);
-    for (const stream of [false, true]) {
-      const response = await requestModel(model, 'Go.', {
-        stream,
-        settings: { maxTokens: 16, extraBody: { seed: 1, ignore_eos: true, grammar: 'root ::= [a-z]+' } },
-      });
-      expect([response.finishReason, response.usage.outputTokens]).toEqual(['length', 16]);
-    }
+// On Responses the server calls a truncated reply complete, and on Messages it drops the options that force one.
+it.each([false, true])('reports a real truncation (stream: %s)', async (stream) => {
+  const response = await requestModel(resolveModel('llamacpp:random', { baseURL: `${origin}/v1` }), 'Go.', {
+    stream,
+    settings: { maxTokens: 16, extraBody: { seed: 1, ignore_eos: true, grammar: 'root ::= [a-z]+' } },
   });
+  expect([response.finishReason, response.usage.outputTokens]).toEqual(['length', 16]);
 });
