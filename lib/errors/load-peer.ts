@@ -10,3 +10,8 @@ export async function loadPeer<T>(name: string, feature: string, load: () => Pro
     throw new UserError('missing-package', `${feature} needs the package ${name}. Run: npm install ${name}`, { cause });
   }
 }
+
+/** For `import(peer).catch(rethrow)`: the `catch` tells a bundler that the peer may be absent. */
+export function rethrow(error: unknown): never {
+  throw error;
+}

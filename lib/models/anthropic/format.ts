@@ -1,5 +1,5 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
-import { loadPeer } from '../../errors/load-peer.js';
+import { loadPeer, rethrow } from '../../errors/load-peer.js';
 import { requestOptions } from '../openai-client.js';
 import { notAnAnswer, readEvents, readJson } from '../read-body.js';
 import { currentFetch, cutShort, type Endpoint, type WireFormat } from '../wire-format.js';
@@ -29,7 +29,9 @@ export const anthropicMessages: WireFormat = {
 };
 
 async function connect({ provider, baseURL, apiKey, fetch = currentFetch }: Endpoint): Promise<unknown> {
-  const sdk = await loadPeer('@anthropic-ai/sdk', `The provider ${provider}`, () => import('@anthropic-ai/sdk'));
+  const sdk = await loadPeer('@anthropic-ai/sdk', `The provider ${provider}`, () =>
+    import('@anthropic-ai/sdk').catch(rethrow),
+  );
   return new sdk.Anthropic({
     // The SDK adds /v1 itself.
     baseURL: baseURL?.replace(/\/v1\/?$/, ''),

@@ -1,12 +1,12 @@
 import type { GoogleGenAI, HttpOptions } from '@google/genai';
-import { loadPeer } from '../../errors/load-peer.js';
+import { loadPeer, rethrow } from '../../errors/load-peer.js';
 import { currentFetch, type Endpoint, type WireRequest } from '../wire-format.js';
 
 const DEFAULT_ATTEMPTS = 3;
 
 /** A client of `@google/genai`, which loads here on first use. All is stated, or the environment would decide. */
 export async function connectGoogle({ baseURL = '', apiKey, fetch }: Endpoint): Promise<object> {
-  const sdk = await loadPeer('@google/genai', 'A Gemini model', () => import('@google/genai'));
+  const sdk = await loadPeer('@google/genai', 'A Gemini model', () => import('@google/genai').catch(rethrow));
   const versioned = /\/v\d+((alpha|beta)\d*)?\/?$/.test(baseURL);
   const httpOptions = { baseUrl: baseURL, fetch, apiVersion: versioned ? '' : undefined };
   // With both key variables set, the constructor warns that it uses this one, though it uses the one it is given.
