@@ -64,6 +64,7 @@ it('runs as one esbuild bundle, with no node_modules beside it', async () => {
     'out/main.js',
     '--bundle',
     '--minify',
+    '--keep-names', // The example prints the name of its output's class.
     '--platform=node',
     `--outfile=${join(elsewhere, 'main.cjs')}`,
   ]);
