@@ -17,8 +17,7 @@ export type { SpecMcpServer } from './agent-spec/mcp-capability.js';
 
 export { EscalateOnOutputRetry, type EscalationLevel } from './capabilities/escalate-on-output-retry.js';
 export { type HistoryRewrite, RewriteHistory, TrimHistory, type TrimOptions } from './capabilities/history.js';
-export { instrumentEmbeddingModel } from './capabilities/trace-embedding.js';
-export { instrumentModel } from './capabilities/trace-request.js';
+export { instrumentEmbeddingModel, instrumentModel } from './capabilities/instrument-model.js';
 export { Instrumentation } from './capabilities/instrumentation.js';
 export { LogRequests, type LogRequestsOptions, type RequestLogger } from './capabilities/log-requests.js';
 export {
@@ -32,7 +31,7 @@ export {
 } from './capabilities/provider-tools.js';
 export { SubAgents } from './capabilities/sub-agents.js';
 export { SummarizeHistory, type SummarizeOptions } from './capabilities/summarize-history.js';
-export type { InstrumentationOptions } from './capabilities/telemetry.js';
+export type { InstrumentationOptions } from './capabilities/telemetry-loader.js';
 export type { ContainerLike } from './container/container-resolver.js';
 
 export type { AgentSource, AgentType, AnyAgent, DepsOf, OutputOfAgent } from './context/agent-type.js';

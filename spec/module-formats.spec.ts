@@ -1,6 +1,8 @@
+import { Exclude, Type } from 'class-transformer';
+import { IsString, ValidateNested } from 'class-validator';
 import { End, MemoryStore, ModelRequestNode, Runner } from 'typebound';
-import { allowModelRequests, FunctionModel } from 'typebound/testing';
-import { agentWith, collect } from './support/agents.js';
+import { allowModelRequests, FunctionModel, toolCall } from 'typebound/testing';
+import { agentWith, answer, collect, failure } from './support/agents.js';
 import { exec } from './support/process.js';
 import { serve } from './support/server.js';
 
@@ -52,11 +54,10 @@ it('loads no feature that a program does not use', async () => {
     (path) => path.split('/dist/')[1],
   );
   const features =
-    /^(agent-spec|journal|evals|realtime|mcp|temporal|ui|nestjs|store|cli)\/|embed|run-many|partial|format\.js/;
+    /^(agent-spec|journal|evals|realtime|mcp|temporal|ui|nestjs|store|cli)\/|embed|run-many|partial|format\.js|trace-|metrics|request-log|transcript|(anthropic|google|openai|openrouter)-profile|output-function-step|approved-args|kept-delegate|repair-json/;
   // What is left of a feature declares the names that the root exports.
   expect(loaded.filter((path) => features.test(path)).sort()).toEqual([
     'agent-spec/load-agent.js',
-    'capabilities/trace-embedding.js',
     'journal/guard-store.js',
     'journal/memory-store.js',
     'journal/store.js',
@@ -73,6 +74,36 @@ it('steps through a stored run whose journal loads after jest has reset its modu
   const nodes = await collect(runner.iter(agentWith(), 'Go.', { conversationId: 'chat' }));
   expect(nodes[1]).toBeInstanceOf(ModelRequestNode);
   expect(nodes.at(-1)).toBeInstanceOf(End);
+});
+
+it("keeps class-transformer's decorators through a pause in a delegate, after jest has reset its modules", async () => {
+  class Line {
+    @IsString() sku!: string;
+  }
+  class Order {
+    @ValidateNested({ each: true }) @Type(() => Line) lines!: Line[];
+    @Exclude() margin = 'secret';
+  }
+  const Reader = agentWith({ output: Order, model: new FunctionModel([answer({ lines: [{ sku: 'A' }] })]) });
+  const Payer = agentWith(
+    { model: new FunctionModel([toolCall('pay'), 'Paid.']) },
+    { pay: [{ requiresApproval: true }, () => 1] },
+  );
+  let order;
+  const both = async (_, ctx) => {
+    order = (await ctx.delegate(Reader, 'Read.')).output;
+    await ctx.delegate(Payer, 'Pay.');
+    return order;
+  };
+  const Outer = agentWith({ output: Order }, { both });
+  const store = new MemoryStore();
+  const runner = new Runner({ store, model: new FunctionModel([toolCall('both'), answer({ lines: [] })]) });
+  jest.resetModules();
+
+  const { id, pending } = await failure(runner.run(Outer, 'Go.', { conversationId: 'chat' }));
+  await runner.resume(Outer, id, { approvals: { [pending[0].id]: true } });
+  expect(order.lines[0]).toBeInstanceOf(Line);
+  expect((await store.readConversation('chat'))[0].output).toEqual({ lines: [] });
 });
 
 it('still forbids requests after jest has reset its modules', async () => {

@@ -1,6 +1,11 @@
 import { definitionOf } from '../agent/agent-definition.js';
 import { BaseAgent } from '../agent/base-agent.js';
+import { EscalateOnOutputRetry } from '../capabilities/escalate-on-output-retry.js';
+import { TrimHistory } from '../capabilities/history.js';
 import { Instrumentation } from '../capabilities/instrumentation.js';
+import { LogRequests } from '../capabilities/log-requests.js';
+import { CodeExecution, FileSearch, ImageGeneration, WebFetch, WebSearch } from '../capabilities/provider-tools.js';
+import { SubAgents } from '../capabilities/sub-agents.js';
 import type { AnyAgent } from '../context/agent-type.js';
 import { SHARED_OPTIONS } from '../context/run-options.js';
 import { checkOptions, type Expectation, must } from '../errors/check-options.js';
@@ -12,6 +17,20 @@ import type { LoadAgentOptions, LoadedSpec, Options } from './build-agent.js';
 
 /** The path or `file:` URL of a YAML or JSON spec, or the spec itself. */
 export type SpecSource = string | URL | Readonly<Record<string, unknown>>;
+
+/** Passing one of these to `loadAgent` under its own name changes nothing. */
+const BUILT_IN_CLASSES: Readonly<Record<string, unknown>> = {
+  EscalateOnOutputRetry,
+  Instrumentation,
+  LogRequests,
+  SubAgents,
+  TrimHistory,
+  CodeExecution,
+  FileSearch,
+  ImageGeneration,
+  WebFetch,
+  WebSearch,
+};
 
 const mustMapNames: Expectation = {
   phrase: 'an object of classes or instances by name, such as { MyClass }',
@@ -52,7 +71,9 @@ export async function loadAgent(source: SpecSource, options: Options = {}): Prom
   if ('extends' in options) definitionOf(options.extends as AnyAgent);
   const { buildAgent } = await import('./build-agent.js');
   const tree = { instrumentation: new Instrumentation(), chain: [] };
-  return (await buildAgent(await fileOrData(source), options, tree)).type;
+  const own = Object.entries(options.capabilities ?? {}).filter(([name, given]) => given !== BUILT_IN_CLASSES[name]);
+  const withoutBuiltIns = { ...options, capabilities: Object.fromEntries(own) };
+  return (await buildAgent(await fileOrData(source), withoutBuiltIns, tree)).type;
 }
 
 async function fileOrData(source: SpecSource): Promise<string | object> {

@@ -3,7 +3,6 @@ import { EscalateOnOutputRetry } from '../capabilities/escalate-on-output-retry.
 import { TrimHistory } from '../capabilities/history.js';
 import { Instrumentation } from '../capabilities/instrumentation.js';
 import { LogRequests } from '../capabilities/log-requests.js';
-import { CodeExecution, FileSearch, ImageGeneration, WebFetch, WebSearch } from '../capabilities/provider-tools.js';
 import { SubAgents } from '../capabilities/sub-agents.js';
 import type { AnyAgent } from '../context/agent-type.js';
 import type { Capability, CapabilitySource } from '../context/capability.js';
@@ -134,19 +133,6 @@ const BUILT_IN: Readonly<Record<string, Rule<Build>>> = {
   ),
 };
 
-/** Passing one of these to `loadAgent` under its own name changes nothing. */
-const BUILT_IN_CLASSES: Readonly<Record<string, unknown>> = {
-  EscalateOnOutputRetry,
-  Instrumentation,
-  LogRequests,
-  SubAgents,
-  TrimHistory,
-  CodeExecution,
-  FileSearch,
-  ImageGeneration,
-  WebFetch,
-  WebSearch,
-};
 const NEED_OPTIONS = [
   'EscalateOnOutputRetry',
   'FileSearch',
@@ -171,7 +157,7 @@ async function custom(source: CapabilitySource<never>, value: unknown, place: Pl
 function named(name: string, value: unknown, place: Place): Build {
   return async (scope) => {
     const own = Object.hasOwn(scope.capabilities, name) ? scope.capabilities[name] : undefined;
-    if (own && own !== BUILT_IN_CLASSES[name]) return custom(own, value, place);
+    if (own) return custom(own, value, place);
     if (!Object.hasOwn(BUILT_IN, name)) throw unknown(name, scope, place);
     if (value === null && NEED_OPTIONS.includes(name)) throw place.error(`needs options, indented under "${name}:".`);
     return BUILT_IN[name]!.read(value ?? {}, place)(scope);

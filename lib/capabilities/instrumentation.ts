@@ -7,15 +7,8 @@ import { brand } from '../errors/brand.js';
 import type { ResponseMessage, ToolCallPart } from '../messages/message.js';
 import { resultText } from '../messages/tool-results.js';
 import type { EmbeddingResponse } from '../models/embeddings/embedding-model.js';
-import {
-  type InstrumentationOptions,
-  telemetryLoader,
-  type Operation,
-  type OperationPlan,
-  type Telemetry,
-} from './telemetry.js';
-import { traceEmbedding } from './trace-embedding.js';
-import { traceRequest } from './trace-request.js';
+import { type InstrumentationOptions, telemetryLoader } from './telemetry-loader.js';
+import type { Operation, OperationPlan, Telemetry } from './telemetry.js';
 
 const keyOf = ({ runId, toolCallId = '' }: { runId: string; toolCallId?: string }) => `${runId} ${toolCallId}`;
 
@@ -79,7 +72,7 @@ export class Instrumentation implements Capability {
     next: (request: ModelCall) => Promise<ResponseMessage>,
   ): Promise<ResponseMessage> {
     this.#count(ctx, 'requests');
-    return traceRequest(await this.#load(), request, this.#runSpan(ctx), next);
+    return (await this.#load()).traceRequest(request, this.#runSpan(ctx), next);
   }
 
   async wrapEmbeddingRequest(
@@ -87,7 +80,7 @@ export class Instrumentation implements Capability {
     request: EmbeddingCall,
     next: (request: EmbeddingCall) => Promise<EmbeddingResponse>,
   ): Promise<EmbeddingResponse> {
-    return traceEmbedding(await this.#load(), request, this.#open.get(keyOf(ctx)) ?? this.#runSpan(ctx), next);
+    return (await this.#load()).traceEmbedding(request, this.#open.get(keyOf(ctx)) ?? this.#runSpan(ctx), next);
   }
 
   async wrapToolCall(

@@ -2,7 +2,7 @@ import type { Capability, CapabilityContext, ModelCall } from '../context/capabi
 import { checkOptions, must } from '../errors/check-options.js';
 import { messageOf } from '../errors/typebound-error.js';
 import type { ResponseMessage } from '../messages/message.js';
-import { RequestLog } from './request-log.js';
+import type { RequestLog } from './request-log.js';
 
 /** Takes one string for each entry. `console`, Nest's `Logger`, pino and winston all fit. */
 export type RequestLogger = ({ info(entry: string): unknown } | { log(entry: string): unknown }) & {
@@ -55,6 +55,7 @@ export class LogRequests implements Capability {
     request: ModelCall,
     next: (request: ModelCall) => Promise<ResponseMessage>,
   ): Promise<ResponseMessage> {
+    const { RequestLog } = await import('./request-log.js');
     const log = this.#logs.get(ctx.state) ?? new RequestLog(this.#includeContent);
     this.#logs.set(ctx.state, log);
     const label = `${ctx.agent.name} step ${ctx.step} (run ${ctx.runId})`;

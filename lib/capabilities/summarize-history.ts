@@ -9,7 +9,6 @@ import { canFollowSummary, sinceSummary } from '../messages/summary.js';
 import { type Model, type ModelSource, TEXT_OUTPUT } from '../models/model.js';
 import { mustBeModel, resolveModel } from '../models/resolve-model.js';
 import { CHARACTERS_A_TOKEN, estimateInput, estimateTokens } from '../models/estimate-input.js';
-import { transcriptOf } from './transcript.js';
 
 /** The options of {@link SummarizeHistory}. */
 export interface SummarizeOptions {
@@ -117,6 +116,7 @@ export class SummarizeHistory implements Capability {
     next: Next,
   ): Promise<string> {
     const longest = Math.ceil(size * SUMMARY_SHARE * CHARACTERS_A_TOKEN);
+    const { transcriptOf } = await import('./transcript.js');
     const content = transcriptOf(messages, room * CHARACTERS_A_TOKEN);
     const { timeoutMs, transportRetries, extraHeaders } = request.settings;
     const response = await next({

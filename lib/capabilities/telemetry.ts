@@ -1,18 +1,13 @@
-import type { Attributes, MeterProvider, Span, SpanKind, Tracer, TracerProvider } from '@opentelemetry/api';
-import { checkOptions, must } from '../errors/check-options.js';
+import type { Attributes, Span, SpanKind, Tracer } from '@opentelemetry/api';
+import type { EmbeddingCall, ModelCall } from '../context/capability.js';
 import { messageOf } from '../errors/typebound-error.js';
+import type { ResponseMessage } from '../messages/message.js';
 import { RunPaused } from '../messages/run-errors.js';
+import type { EmbeddingResponse } from '../models/embeddings/embedding-model.js';
 import { createMetrics, type Metrics } from './metrics.js';
-
-/** Where spans and metrics go, and what they may hold. */
-export interface InstrumentationOptions {
-  /** Default: the global one. */
-  readonly tracerProvider?: TracerProvider;
-  /** Default: the global one. */
-  readonly meterProvider?: MeterProvider;
-  /** Records prompts, outputs, tool arguments and results, and the text of errors. Default false. */
-  readonly includeContent?: boolean;
-}
+import type { InstrumentationOptions } from './telemetry-loader.js';
+import { traceEmbedding } from './trace-embedding.js';
+import { traceRequest } from './trace-request.js';
 
 const loadApi = () => import('@opentelemetry/api');
 
@@ -91,6 +86,18 @@ export class Telemetry {
     });
   }
 
+  traceRequest(call: ModelCall, parent: Span | undefined, send: (call: ModelCall) => Promise<ResponseMessage>) {
+    return traceRequest(this, call, parent, send);
+  }
+
+  traceEmbedding(
+    call: EmbeddingCall,
+    parent: Span | undefined,
+    send: (call: EmbeddingCall) => Promise<EmbeddingResponse>,
+  ) {
+    return traceEmbedding(this, call, parent, send);
+  }
+
   /** An error's text may quote a prompt or an output, so it counts as content. */
   fail({ span, labels }: Operation, code: unknown, message: string): void {
     const type = typeof code === 'string' ? code : '_OTHER';
@@ -98,18 +105,4 @@ export class Telemetry {
     span.setAttribute('error.type', type);
     span.setStatus({ code: this.api.SpanStatusCode.ERROR, message: this.options.includeContent ? message : undefined });
   }
-}
-
-/** Checks the options now, and loads the API when it is first needed. */
-export function telemetryLoader(options: InstrumentationOptions): () => Promise<Telemetry> {
-  checkOptions('Instrumentation', options, {
-    tracerProvider: must.object,
-    meterProvider: must.object,
-    includeContent: must.boolean,
-  });
-  let loading: Promise<Telemetry> | undefined;
-  return () => {
-    loading ??= Telemetry.load(options);
-    return loading;
-  };
 }

@@ -1,9 +1,8 @@
 import type { Span } from '@opentelemetry/api';
 import type { EmbeddingCall } from '../context/capability.js';
-import type { EmbeddingModel, EmbeddingModelSource, EmbeddingResponse } from '../models/embeddings/embedding-model.js';
-import { resolveEmbeddingModel } from '../models/embeddings/resolve-embedding-model.js';
+import type { EmbeddingResponse } from '../models/embeddings/embedding-model.js';
 import { recordUsage } from './metrics.js';
-import { type InstrumentationOptions, telemetryLoader, type Operation, type Telemetry } from './telemetry.js';
+import type { Operation, Telemetry } from './telemetry.js';
 import { requestLabels } from './trace-request.js';
 
 /** One batch as an `embeddings` span, with its token, cost and duration metrics. A vector never goes into a span. */
@@ -37,22 +36,4 @@ export function traceEmbedding(
     recordUsage(metrics, response.usage, labels);
     return response;
   });
-}
-
-/** One embedding model with its requests traced, for `embed` outside a run. */
-export function instrumentEmbeddingModel(
-  source: EmbeddingModelSource,
-  options: InstrumentationOptions = {},
-): EmbeddingModel {
-  const model = resolveEmbeddingModel(source);
-  const load = telemetryLoader(options);
-  return {
-    provider: model.provider,
-    name: model.name,
-    limits: model.limits,
-    knowsPrice: () => model.knowsPrice?.() ?? false,
-    costOf: (usage) => model.costOf?.(usage),
-    embedBatch: async (request) =>
-      traceEmbedding(await load(), { ...request, model }, undefined, () => model.embedBatch(request)),
-  };
 }

@@ -2,11 +2,9 @@ import type { Attributes, Span } from '@opentelemetry/api';
 import type { ModelCall } from '../context/capability.js';
 import type { FinishReason, Message, RequestPart, ResponseMessage, ResponsePart } from '../messages/message.js';
 import type { RequestUsage } from '../messages/usage.js';
-import { checkProviderTools } from '../models/choose-provider-tools.js';
-import type { Model, ModelSource, ResponseDelta } from '../models/model.js';
-import { resolveModel } from '../models/resolve-model.js';
+import type { ResponseDelta } from '../models/model.js';
 import { recordUsage } from './metrics.js';
-import { type InstrumentationOptions, telemetryLoader, type Operation, type Telemetry } from './telemetry.js';
+import type { Operation, Telemetry } from './telemetry.js';
 
 /** Where the GenAI conventions name a provider otherwise than we do. */
 const PROVIDER_NAMES = new Map([
@@ -90,24 +88,6 @@ export function traceRequest(
     });
     return response;
   });
-}
-
-/** One model with its requests traced, for `requestModel` or an agent that has no `Instrumentation`. */
-export function instrumentModel(source: ModelSource, options: InstrumentationOptions = {}): Model {
-  const model = resolveModel(source);
-  const load = telemetryLoader(options);
-  return {
-    provider: model.provider,
-    name: model.name,
-    testDouble: model.testDouble,
-    knowsPrice: () => model.knowsPrice?.() ?? false,
-    costOf: (usage) => model.costOf?.(usage),
-    checkProviderTools: (request) => checkProviderTools(model, request),
-    request: async (request) =>
-      traceRequest(await load(), { ...request, model }, undefined, ({ onDelta }) =>
-        model.request({ ...request, onDelta }),
-      ),
-  };
 }
 
 function requestAttributes({ settings, output, onDelta }: ModelCall): Attributes {

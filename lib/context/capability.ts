@@ -117,7 +117,7 @@ export interface Capability<Deps = unknown> {
    * it, and fails if it throws.
    */
   onUsage?(ctx: CapabilityContext<Deps>, usage: UsageReport): Awaitable<unknown>;
-  /** Told of every `ctx.notify` in the run. */
+  /** Told of every `ctx.notify` in the run. A promise that it returns is not awaited, and its rejection is a warning. */
   onNotice?(ctx: CapabilityContext<Deps>, notice: Notice): void;
 }
 

@@ -49,24 +49,25 @@ function exceeded({ run, limits }: Account, key: keyof UsageLimits, what: string
 
 /** Counts a run's usage and holds it to its limits, to those of the runs that delegated to it, and to shared budgets. */
 export class Budget {
-  readonly #accounts: Account[];
+  /** Not `#private`, since a parent's budget may be from another copy of this module, as after `jest.resetModules()`. */
+  private readonly accounts: Account[];
   readonly #openRequests = new Set<RequestMeter>();
   #openCalls = 0;
   #limited: readonly Metered[] | undefined;
 
   constructor(run: LiveRun, parent?: Budget) {
-    this.#accounts = [new RunAccount(run), ...(parent ? parent.#accounts : [])];
+    this.accounts = [new RunAccount(run), ...(parent ? parent.accounts : [])];
   }
 
   /** @internal From now on the run, and each delegate that it begins, also counts into this budget. */
   share(budget: SharedBudget): void {
-    if (!this.#accounts.includes(budget)) this.#accounts.push(budget);
+    if (!this.accounts.includes(budget)) this.accounts.push(budget);
     this.#limited = undefined;
   }
 
   /** Found on first use, because a resume can add a limit after the run has been loaded. */
   get #metered(): readonly Metered[] {
-    this.#limited ??= METERED.filter((key) => this.#accounts.some(({ limits }) => Number.isFinite(limits[key])));
+    this.#limited ??= METERED.filter((key) => this.accounts.some(({ limits }) => Number.isFinite(limits[key])));
     return this.#limited;
   }
 
@@ -125,7 +126,7 @@ export class Budget {
 
   /** Adds to the usage of this run, of every run above it, and of their shared budgets. */
   count(entry: UsageEntry): void {
-    for (const { run, spent } of this.#accounts) {
+    for (const { run, spent } of this.accounts) {
       if (run) run.record(entry);
       else addUsage(spent, entry);
     }
@@ -148,11 +149,11 @@ export class Budget {
   }
 
   #reserve(key: Counted, count: number): void {
-    for (const { reserved } of this.#accounts) reserved[key] += count;
+    for (const { reserved } of this.accounts) reserved[key] += count;
   }
 
   #assertRoom(key: Counted, count: number): void {
-    for (const account of this.#accounts) {
+    for (const account of this.accounts) {
       const needed = account.spent.usage[key] + account.reserved[key] + count;
       if (needed > (account.limits[key] ?? Infinity)) {
         throw exceeded(account, key, `needs ${needed} ${key === 'requests' ? key : 'tool calls'}`);
@@ -162,7 +163,7 @@ export class Budget {
 
   #assertWithin(more: RequestUsage, verb: string, needsRoom = false): void {
     for (const key of this.#metered) {
-      for (const account of this.#accounts) {
+      for (const account of this.accounts) {
         const { usage, knownCostUsd = 0 } = account.spent;
         const limit = account.limits[key] ?? Infinity;
         const used = (key === 'costUsd' ? knownCostUsd : usage[key]) + (amountOf(more, key) ?? 0);

@@ -10,6 +10,7 @@ import { Dispatch } from './dispatch.js';
 import type { Loop } from './driver.js';
 import { judgeResponse, type Unusable } from './judge-response.js';
 import type { LiveRun } from './live-run.js';
+import { now } from './now.js';
 import { superseded } from './output-results.js';
 import { responseEvents } from './response-events.js';
 import { latestPosition, nextStamp, type OfferedTool, type RetryCounts, type RunState } from './run-state.js';
@@ -136,8 +137,6 @@ export function nextNode(state: RunState): Exclude<RunNode<never>, End<never>> {
 }
 
 const LONGEST_LATE_RESULT = 2000;
-
-const now = () => new Date().toISOString();
 
 /** The last results stay out of the history until it is handed out, so a stored run can still reach this end. */
 function accept(run: LiveRun, answer: number | 'text', output: unknown): End<unknown> {

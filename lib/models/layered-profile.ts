@@ -1,9 +1,9 @@
 import { mergeOptions } from '../errors/check-options.js';
 import { UserError } from '../errors/typebound-error.js';
+import { sameData } from '../messages/same-data.js';
 import type { ModelRequest } from './model.js';
 import { DEFAULT_PROFILE, type ModelProfile, type ProfileLayer } from './profile.js';
 import { familyProfile } from './providers/families/family-profile.js';
-import type { FormatName, Provider } from './providers/provider.js';
 import type { ModelSettings } from './settings.js';
 import { nearestLevel, THINKING_LEVELS } from './thinking-levels.js';
 
@@ -23,15 +23,15 @@ export class LayeredProfile {
   readonly #id: string;
   readonly #known: readonly ProfileLayer[];
   readonly #own: ProfileLayer;
+  /** The profile of the latest request, with each layer's changes for it. It is reused while those changes stay the same. */
+  #latest: { readonly changes: readonly (ProfileLayer | undefined)[]; readonly profile: ModelProfile } | undefined;
 
   constructor(
-    target: { readonly provider: string; readonly model: string; readonly format: FormatName },
-    row: Provider,
-    own: ProfileLayer = {},
+    { provider, model }: { readonly provider: string; readonly model: string },
+    { defaults = {}, host = {}, own = {} }: Partial<Record<'defaults' | 'host' | 'own', ProfileLayer>>,
   ) {
-    const host = typeof row.profile === 'function' ? row.profile(target.model, target.format) : row.profile;
-    this.#id = `${target.provider}:${target.model}`;
-    this.#known = [row.defaults ?? {}, familyProfile(target.model), host ?? {}];
+    this.#id = `${provider}:${model}`;
+    this.#known = [defaults, familyProfile(model), host];
     // The user's own `thinking` function is given every level.
     this.#own = own.thinking ? mergeOptions({ thinkingLevels: THINKING_LEVELS }, own) : own;
     this.base = merge(this.#known, this.#own);
@@ -55,8 +55,11 @@ export class LayeredProfile {
 
   #forRequest(request: ModelRequest): ModelProfile {
     if (!this.base.forRequest) return this.base;
-    const known = this.#known.flatMap((layer) => [layer, layer.forRequest?.(request) ?? {}]);
-    return merge(known, mergeOptions(this.#own, this.#own.forRequest?.(request)));
+    const changes = [...this.#known, this.#own].map((layer) => layer.forRequest && { ...layer.forRequest(request) });
+    if (this.#latest && sameData(changes, this.#latest.changes)) return this.#latest.profile;
+    const known = this.#known.flatMap((layer, at) => [layer, changes[at] ?? {}]);
+    this.#latest = { changes, profile: merge(known, mergeOptions(this.#own, changes.at(-1))) };
+    return this.#latest.profile;
   }
 
   #assertCanStopThinking(): void {

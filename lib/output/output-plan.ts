@@ -4,8 +4,8 @@ import type { OutputRequest, ToolDefinition } from '../models/model.js';
 import { NULL, objectShape, type Shape } from '../schema/shape.js';
 import type { Validated } from '../schema/validation/validate.js';
 import { defineTool, isObjectRoot } from '../tools/tool-definition.js';
+import { howToAnswer } from './how-to-answer.js';
 import { anyOf, type OutputMember, outputMembersOf, type OutputFunctionTool } from './output-members.js';
-import { readExpected } from './read-expected.js';
 
 /** An answer as the model writes it. */
 export interface OutputForm {
@@ -23,6 +23,8 @@ export interface OutputForm {
 /** How an agent's output is asked for and read. */
 export interface OutputPlan {
   readonly request: OutputRequest;
+  /** @internal */
+  readonly howToAnswer: string;
   /** The output tools by name. */
   readonly tools: ReadonlyMap<string, OutputForm>;
   /** Set when text is read as JSON. */
@@ -71,19 +73,21 @@ export function planOutput(spec: unknown, where: string): OutputPlan {
   const convertText = texts[0]?.convert;
   const shapes = members.map((member) => (member.function ? member.function.returns : member.shape));
   const shape = !convertText && shapes.every((shape) => shape !== undefined) ? anyOf(shapes) : undefined;
+  const request: OutputRequest = {
+    mode,
+    allowText,
+    ...(allowImage && { allowImage }),
+    tools: tools.map((form) => form.definition),
+    schema: json?.definition,
+  };
   return {
-    request: {
-      mode,
-      allowText,
-      ...(allowImage && { allowImage }),
-      tools: tools.map((form) => form.definition),
-      schema: json?.definition,
-    },
+    request,
+    howToAnswer: howToAnswer(request),
     tools: new Map(tools.map((form) => [form.definition.name, form])),
     json,
     convertText,
     shape,
-    readExpected: (json) => readExpected(shape, json),
+    readExpected: async (json) => (await import('./read-expected.js')).readExpected(shape, json),
   };
 }
 

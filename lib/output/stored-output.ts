@@ -1,14 +1,14 @@
 import type { OutputCandidate } from '../context/capability.js';
 import type { RunContext } from '../context/run-context.js';
 import { messageOf, UserError } from '../errors/typebound-error.js';
-import { isRecord, type Json } from '../messages/json.js';
+import { isPlainObject, isRecord, type Json } from '../messages/json.js';
 import { markFile } from '../messages/prompt.js';
 import { choicesOf, type Shape } from '../schema/shape.js';
 import { BUILT_INS_ONLY } from '../schema/validation/check-constraints.js';
 import { validate } from '../schema/validation/validate.js';
 import { isImage } from './image-output.js';
 import type { OutputPlan } from './output-plan.js';
-import { equalsTaggedJson, fromTaggedJson, isPlainObject, toTaggedJson, withStoredData } from './tagged-json.js';
+import { equalsTaggedJson, fromTaggedJson, toTaggedJson, withStoredData } from './tagged-json.js';
 import { readCandidate } from './validate-output.js';
 
 /** An accepted output as JSON, from which another process can make the instance again. */

@@ -1,4 +1,4 @@
-import type { Json } from '../messages/json.js';
+import { isPlainObject, type Json } from '../messages/json.js';
 import { MAX_DEPTH } from '../schema/validation/parse-json.js';
 
 /**
@@ -43,12 +43,6 @@ export function fromTaggedJson(json: Json): unknown {
 /** Whether a value has these very data. */
 export function equalsTaggedJson(value: unknown, json: Json): boolean {
   return JSON.stringify(toTaggedJson(value)) === JSON.stringify(json);
-}
-
-/** Whether an object is of no class. It holds for objects of another realm too, such as those of a test. */
-export function isPlainObject(value: object): boolean {
-  const prototype = Object.getPrototypeOf(value) as object | null;
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 /**

@@ -4,7 +4,6 @@ import { ModelRetry } from '../errors/signals.js';
 import { TypeboundError } from '../errors/typebound-error.js';
 import { valueAt } from '../messages/json.js';
 import { CallbackError } from '../messages/run-errors.js';
-import { outlineOf } from '../models/formats/schema-instructions.js';
 import { BUILT_INS_ONLY, type ValidationScope } from '../schema/validation/check-constraints.js';
 import { parseModelJson } from '../schema/validation/parse-json.js';
 import { validate, type Validated, validateJson } from '../schema/validation/validate.js';
@@ -68,21 +67,6 @@ export async function checkedAgain(
   return replaced ? checked.value : output;
 }
 
-/** How the model may answer, for feedback on a response that did not. */
-export function howToAnswer({ request }: OutputPlan): string {
-  const call = `call ${request.tools.map((tool) => tool.name).join(' or ')}`;
-  if (request.allowImage) {
-    const ways = ['generate an image', request.tools.length > 0 && call, request.allowText && 'write text'];
-    return `To answer, ${ways.filter(Boolean).join(', or ')}.`;
-  }
-  if (request.mode === 'text') return 'Answer with text.';
-  if (request.mode === 'tool') return `To answer, ${call}${request.allowText ? ', or write text' : ''}.`;
-  const json = `respond only with a JSON object of the form ${outlineOf(request.schema!)}`;
-  return request.mode === 'auto'
-    ? `To answer, ${call} if you have that tool; otherwise ${json}.`
-    : `To answer, ${json}.`;
-}
-
 /** Reads a candidate by its schema alone. */
 export async function readCandidate(
   plan: OutputPlan,
@@ -97,10 +81,10 @@ export async function readCandidate(
   if (plan.convertText) return { ok: true, value: await plan.convertText(text, scope.runContext as RunContext) };
   if (plan.request.allowText) return { ok: true, value: text };
   const prose = 'Plain text is not an answer.';
-  if (!plan.json) return { ok: false, feedback: `${prose} ${howToAnswer(plan)}` };
+  if (!plan.json) return { ok: false, feedback: `${prose} ${plan.howToAnswer}` };
   const parsed = parseModelJson(text, scope.parsed);
   if ('value' in parsed) return unwrap(plan.json, await validate(plan.json.shape, parsed.value, 'json', scope));
-  return { ok: false, feedback: `${text.includes('{') ? parsed.problem : prose} ${howToAnswer(plan)}` };
+  return { ok: false, feedback: `${text.includes('{') ? parsed.problem : prose} ${plan.howToAnswer}` };
 }
 
 function unwrap({ path, isNull }: OutputForm, result: Validated): Validated {

@@ -29,7 +29,6 @@ import { admit } from './gates.js';
 import { ModelChoice } from './model-choice.js';
 import { ModelStep } from './model-step.js';
 import { OpenToolsets } from './open-toolsets.js';
-import { callOutputFunction } from './output-function-step.js';
 import { validateCandidate, withCheckedOutput } from './output-step.js';
 import { instructionsOf, systemPromptsOf } from './prompts.js';
 import { outputRetriesOf } from './run-start.js';
@@ -179,7 +178,8 @@ export class AgentSession implements Driver {
   }
 
   /** Runs an output function as a tool is run, and validates its result as an output. */
-  callOutputFunction(record: CallRecord): Promise<ToolOutcome | FunctionOutput> {
+  async callOutputFunction(record: CallRecord): Promise<ToolOutcome | FunctionOutput> {
+    const { callOutputFunction } = await import('./output-function-step.js');
     return callOutputFunction(this, record);
   }
 

@@ -3,7 +3,7 @@ import type { Resolver } from '../context/resolver.js';
 import type { RunContext } from '../context/run-context.js';
 import type { Notice } from '../context/run-event.js';
 import { ModelRetry, ToolFailed } from '../errors/signals.js';
-import { TypeboundError } from '../errors/typebound-error.js';
+import { messageOf, TypeboundError } from '../errors/typebound-error.js';
 import type { Message } from '../messages/message.js';
 import { CallbackError } from '../messages/run-errors.js';
 import { untilAborted } from '../models/transport/abort.js';
@@ -148,10 +148,16 @@ export class CapabilityChain {
     void this.session.run.emit?.(notice);
     for (const listener of this.all) {
       try {
-        listener.onNotice?.(this.#contextOf(listener, this.session.context()), notice);
+        const returned: unknown = listener.onNotice?.(this.#contextOf(listener, this.session.context()), notice);
+        // Nothing waits for the hook, and a rejection that nothing handles would end the process.
+        if (returned) Promise.resolve(returned).catch((error: unknown) => warnOfFailedNotice(listener, error));
       } catch (error) {
         throw typedError(`${nameOf(listener)}.onNotice`, error);
       }
     }
   }
+}
+
+function warnOfFailedNotice(listener: Capability, error: unknown): void {
+  process.emitWarning(`${nameOf(listener)}.onNotice failed: ${messageOf(error)}`, { code: 'TYPEBOUND_NOTICE' });
 }

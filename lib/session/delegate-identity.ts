@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { DelegateOptions } from '../context/run-options.js';
 import type { DelegateIdentity } from '../loop/call-record.js';
+import { isPlainObject } from '../messages/json.js';
 import { type Prompt, promptParts } from '../messages/prompt.js';
-import { isPlainObject } from '../output/tagged-json.js';
 
 /** Marks a key that the tool chose, which no hash begins with. */
 const GIVEN = 'key:';

@@ -6,13 +6,10 @@ import type { RunContext } from '../context/run-context.js';
 import type { DelegateOptions } from '../context/run-options.js';
 import type { RunResult } from '../context/run-result.js';
 import { UserError } from '../errors/typebound-error.js';
-import type { DelegateRecord } from '../loop/call-record.js';
 import { type Emit, LiveRun } from '../loop/live-run.js';
-import { acceptedAnswer, initialState } from '../loop/run-state.js';
+import { initialState } from '../loop/run-state.js';
 import type { Prompt } from '../messages/prompt.js';
-import { RunCancelled, RunPaused, StoreError, UsageLimitExceeded } from '../messages/run-errors.js';
-import { reviveError, storeError } from '../messages/stored-error.js';
-import { reviveOutput, storeOutput } from '../output/stored-output.js';
+import { RunPaused, UsageLimitExceeded } from '../messages/run-errors.js';
 import type { AgentSession } from './agent-session.js';
 import type { CallDelegates } from './call-delegates.js';
 import { identityOf } from './delegate-identity.js';
@@ -93,34 +90,10 @@ async function delegate(
       scope: identity.scope ?? outer.parent?.scope,
     },
   };
-  if (record) return runKept(from, record, plan);
+  if (record) return (await import('./kept-delegate.js')).runKept(from, record, plan);
   return outer.tree.runDelegate(plan).catch((error: unknown) => {
     if (!(error instanceof RunPaused)) throw error;
     const problem = `${definition.name} must wait for "${error.pending[0]?.name}", but cannot pause.`;
     throw new UserError('invalid-option', `${problem} Delegate to it from a tool, on a Runner that has a store.`);
   });
-}
-
-/** Takes a kept delegate to its end and records that end, or replays the end that it had reached. */
-async function runKept({ session, ctx, delegates }: Delegator, record: DelegateRecord, plan: SessionPlan) {
-  const { run, tree } = plan;
-  if (record.failure) throw reviveError(record.failure);
-  if (record.output) {
-    const withContext = (use: (ctx: RunContext) => unknown) => session.withDelegateContext(plan, ctx.signal, use);
-    return run.result(await reviveOutput(definitionOf(plan.agent).output, record.output, withContext));
-  }
-  try {
-    const result = await tree.runDelegate(plan);
-    delegates!.note(record, { output: storeOutput(acceptedAnswer(run.state), result.output) });
-    // The tool goes on from here, so a crash must no longer restart it.
-    await run.journal?.save();
-    return result;
-  } catch (error) {
-    if (error instanceof RunPaused) delegates!.note(record, { hasPaused: true });
-    else if (!(error instanceof RunCancelled || error instanceof StoreError)) {
-      delegates!.note(record, { failure: storeError(error) });
-      await run.journal?.save();
-    }
-    throw error;
-  }
 }

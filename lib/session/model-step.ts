@@ -72,7 +72,7 @@ export class ModelStep {
       maxRetries: session.fieldsOf(tool).maxRetries,
     }));
     this.#callIds ??= new CallIds(session.run.state.messages);
-    const repaired = repairResponse(session, this.#callIds.assign(response), tools);
+    const repaired = await repairResponse(session, this.#callIds.assign(response), tools);
     return {
       response: repaired,
       offered,

@@ -7,26 +7,28 @@ import {
   type TextPart,
   type ToolCallPart,
 } from '../messages/message.js';
-import { repairJson } from '../schema/repair/repair-json.js';
+import { mayFit } from '../schema/repair/may-fit.js';
 import type { Shape } from '../schema/shape.js';
+import { parseExactly } from '../schema/validation/parse-json.js';
 import type { AgentSession } from './agent-session.js';
 
 /**
  * The response with its malformed JSON repaired, before it is recorded. So the history, an approver and the tool all see
  * the same valid text, in whichever process they run.
  */
-export function repairResponse(
+export async function repairResponse(
   session: AgentSession,
   response: ResponseMessage,
   tools: readonly FunctionTool[],
-): ResponseMessage {
+): Promise<ResponseMessage> {
   const { output } = session.definition;
   const { rules } = session.run.state;
   session.parsed.clear();
   if (endingError(response)) return response;
   const hasCalls = response.parts.some((part) => part.kind === 'tool-call');
 
-  function repair(written: string, shape: Shape, call?: ToolCallPart): string {
+  async function repair(written: string, shape: Shape, call?: ToolCallPart): Promise<string> {
+    const { repairJson } = await import('../schema/repair/repair-json.js');
     const rivals = () => {
       const names = [...tools.map((tool) => tool.definition.name), ...(call ? output.tools.keys() : [])];
       return names.filter((name) => name !== call?.name);
@@ -39,16 +41,27 @@ export function repairResponse(
     return json;
   }
 
-  let parts = response.parts.map((part) => {
-    if (part.kind !== 'tool-call' || part.args === '') return part;
+  let parts = [...response.parts];
+  for (const [at, part] of parts.entries()) {
+    if (part.kind !== 'tool-call' || part.args === '') continue;
     const target = output.tools.get(part.name) ?? tools.find((tool) => tool.definition.name === part.name);
-    const args = target ? repair(part.args, target.shape, part) : part.args;
-    return args === part.args ? part : { ...part, args };
-  });
+    if (!target || isSound(session, part.args, target.shape)) continue;
+    const args = await repair(part.args, target.shape, part);
+    if (args !== part.args) parts[at] = { ...part, args };
+  }
   const text = output.json && (!hasCalls || rules.endStrategy === 'early') ? textOf(response) : '';
-  const json = text && repair(text, output.json!.shape);
+  const needsRepair = text !== '' && !isSound(session, text, output.json!.shape);
+  const json = needsRepair ? await repair(text, output.json!.shape) : text;
   if (json !== text) parts = withAnswer(parts, json);
   return json === text && parts.every((part, at) => part === response.parts[at]) ? response : { ...response, parts };
+}
+
+/** Whether a text leaves nothing to repair. Its value is then kept, so that validation does not parse it again. */
+function isSound(session: AgentSession, written: string, shape: Shape): boolean {
+  const parsed = parseExactly(written);
+  if (!('value' in parsed) || !mayFit(shape, parsed.value)) return false;
+  session.parsed.set(written, parsed);
+  return true;
 }
 
 /** Tells of a repair to a call's arguments, or to the text of an answer. */

@@ -9,7 +9,6 @@ import { checkMessages } from '../messages/check-messages.js';
 import type { Message } from '../messages/message.js';
 import { type Prompt, promptParts } from '../messages/prompt.js';
 import { repairHistory } from '../messages/repair-history.js';
-import { howToAnswer } from '../output/validate-output.js';
 import { nameOf, typedError } from './capability-chain.js';
 import type { RunnerDefaults } from './session-plan.js';
 
@@ -44,7 +43,7 @@ export function runStart(
     outputTools: [...output.tools.keys()],
     ...(outputFunctions.length > 0 && { outputFunctions }),
     jsonText: output.json !== undefined,
-    howToAnswer: howToAnswer(output),
+    howToAnswer: output.howToAnswer,
     ...(spoken && { spoken }),
     instructions: options.instructions,
     ...(given.length > 0 && { given }),
@@ -97,5 +96,7 @@ function isGiven(option: unknown): boolean {
 
 /** JSON has no Infinity, and a missing limit means the same. */
 function finiteLimits(...layers: readonly (Limits | undefined)[]): Limits {
-  return Object.fromEntries(Object.entries(mergeOptions(...layers)).filter(([, limit]) => limit !== Infinity));
+  const limits = mergeOptions(...layers) as Record<string, number>;
+  for (const name in limits) if (limits[name] === Infinity) delete limits[name];
+  return limits;
 }

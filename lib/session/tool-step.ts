@@ -8,17 +8,18 @@ import type { ToolCallPart } from '../messages/message.js';
 import { type PendingCall, RunCancelled } from '../messages/run-errors.js';
 import { type ToolResult, toolFeedback, toolReturn } from '../messages/tool-results.js';
 import { onAbort, untilAborted } from '../models/transport/abort.js';
-import { validateJson } from '../schema/validation/validate.js';
+import type { ValidationScope } from '../schema/validation/check-constraints.js';
+import { type Validated, validateJson } from '../schema/validation/validate.js';
 import { outcomeOfError, resultOfSignal, resultWith, writtenArgs } from '../tools/tool-outcome.js';
 import { TIMED_OUT, withTimeout } from '../tools/with-timeout.js';
 import type { AgentSession } from './agent-session.js';
 import { noticeRepair } from './repair-response.js';
-import { approvalFor, approvedArgs } from './approved-args.js';
-import { browserOutcome } from './browser-outcome.js';
 import { CallDelegates } from './call-delegates.js';
 import { passes } from './gates.js';
 import { keyOfTimedOutCall, TIMEOUT_WORDS } from './timed-out-calls.js';
 import { alreadyAsked, findRepeated, joined, waitingFor } from './waiting-calls.js';
+
+const loadApprovals = () => import('./approved-args.js');
 
 /** The one path of a call, whoever makes it: the capabilities' wrappers, then validation, approval and the tool. */
 export function callTool(
@@ -77,7 +78,7 @@ class CallAttempt {
       const onConverted = (kinds: readonly string[]) => noticeRepair(session, kinds, call);
       let approval = record.state.status === 'new' ? undefined : record.approval;
       let args = await (approval
-        ? approvedArgs(tool.shape, approval, scope)
+        ? this.#approvedArgs(approval, scope)
         : validateJson(tool.shape, call.args, { ...scope, onConverted }));
 
       if (args.ok && record.state.status === 'new') {
@@ -88,7 +89,7 @@ class CallAttempt {
           const decided = await this.#seekApproval(call, args.value, ctx);
           if ('kind' in decided) return decided;
           approval = decided;
-          if (approval.edit) args = await approvedArgs(tool.shape, approval, scope);
+          if (approval.edit) args = await this.#approvedArgs(approval, scope);
         }
       }
       if (!args.ok) {
@@ -97,7 +98,10 @@ class CallAttempt {
       }
 
       if (approval) call = withArgs(call, approval);
-      if (tool.resultShape) return await browserOutcome(tool, record, approval, args.value, scope);
+      if (tool.resultShape) {
+        const { browserOutcome } = await import('./browser-outcome.js');
+        return await browserOutcome(tool, record, approval, args.value, scope);
+      }
       const saving = this.#start(approval);
       if (saving) await saving;
       // One approval is for one effect, however often a wrapper calls `next`.
@@ -111,7 +115,7 @@ class CallAttempt {
   /** The approval that `onApproval` gives, or the outcome of a call that cannot run now. */
   async #seekApproval(call: ToolCallPart, value: unknown, ctx: RunContext): Promise<Approval | ToolOutcome> {
     const { record, tool, session } = this;
-    const approval = await approvalFor(tool.shape, call, value);
+    const approval = await this.#approvalFor(call, value);
     const asked = await alreadyAsked(session.plan, call, [writtenArgs(record.call), approval.args]);
     if (asked !== undefined) return joined(call, asked);
     const { onApproval } = session.plan.options;
@@ -123,6 +127,14 @@ class CallAttempt {
     // The user may have lost access while the approver was deciding.
     if (tool.gate && !(await this.#passes(tool.gate))) return forbidden(call);
     return { ...approval, edit: editOf(decision) };
+  }
+
+  async #approvalFor(call: ToolCallPart, value: unknown): Promise<Approval> {
+    return (await loadApprovals()).approvalFor(this.tool.shape, call, value);
+  }
+
+  async #approvedArgs(approval: Approval, scope: ValidationScope): Promise<Validated> {
+    return (await loadApprovals()).approvedArgs(this.tool.shape, approval, scope);
   }
 
   /** A call that has begun cannot be told as one that did not run, so denying it fails the run instead. */
@@ -137,7 +149,7 @@ class CallAttempt {
   async #findRepeated(call: ToolCallPart, value: unknown): Promise<string | undefined> {
     const alike = waitingFor(this.session.plan, call.name);
     if (alike.length === 0) return undefined;
-    const { args } = await approvalFor(this.tool.shape, call, value);
+    const { args } = await this.#approvalFor(call, value);
     return findRepeated(alike, [writtenArgs(this.record.call), args]);
   }
 

@@ -118,6 +118,14 @@ describe('a capability', () => {
     });
   });
 
+  it('gives a warning, and no unhandled rejection, if its async onNotice fails', async () => {
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    const mine = { id: 'Mine', instructions: (ctx) => ctx.notify('hello'), onNotice: async () => refuse() };
+    expect((await run(agentWith({ capabilities: [mine] }), ['done'])).output).toBe('done');
+    expect(warn.mock.calls).toEqual([['Mine.onNotice failed: No.', { code: 'TYPEBOUND_NOTICE' }]]);
+    warn.mockRestore();
+  });
+
   it('may answer a call with the result of an earlier one', async () => {
     let cached;
     const cache = { wrapToolCall: async (_, call, next) => (cached ??= await next(call)) };

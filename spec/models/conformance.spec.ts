@@ -88,6 +88,18 @@ describe.each(wires)('%s', (_, wire) => {
     expect(raw()).toContain('The only prompt.');
   });
 
+  it('writes the JSON of a message once for each of two models that take turns', async () => {
+    const steps = [1, 2].map((step) => ({ calls: [{ id: `call${step}`, name: 'look', args: '{}' }] }));
+    const pair = [await modelOn(wire, [steps[0], { text: 'Done.' }]), await modelOn(wire, [steps[1]])];
+    const inTurn = { selectModel: ({ step }) => pair[(step + 1) % 2].model };
+    const stringify = jest.spyOn(JSON, 'stringify');
+    await new Runner().run(agentWith({ capabilities: [inTurn] }, { look: () => 'Seen.' }), 'The only prompt.');
+    const written = stringify.mock.results.filter(({ value }) => value?.includes('The only prompt.'));
+    stringify.mockRestore();
+    expect(pair.map(({ server }) => server.requests.length)).toEqual([2, 1]);
+    expect(written).toHaveLength(2);
+  });
+
   it('sends each request of a long run as it would send that history afresh', async () => {
     const steps = Array.from({ length: 20 }, (_, step) => ({
       calls: [{ id: `call${step}`, name: 'look', args: '{}' }],

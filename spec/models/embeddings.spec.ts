@@ -255,6 +255,8 @@ describe('ctx.embed', () => {
     const { model } = hosted('vllm:m', () => (controller.abort(), settle().then(() => ({}))));
     const { code, usage } = await failure(run(searching(model), script, { signal: controller.signal }));
     expect([code, usage.byModel['vllm:m']]).toMatchObject(['run-cancelled', { requests: 1, estimated: true }]);
+    // The host's late answer must come before jest takes this file's globals away.
+    await settle();
   });
 
   it('is traced under its tool, and so is a model alone, with texts only on request', async () => {

@@ -206,3 +206,15 @@ describe('FallbackModel', () => {
     expect(() => new FallbackModel([])).toThrow('one or more');
   });
 });
+
+it.each(['openai-chat:m', 'vllm:m'])("sends %s none of the SDK's headers about the machine", async (id) => {
+  const sent = [];
+  const fetch = async (_url, { headers }) => {
+    sent.push([...new Headers(headers).keys()].filter((name) => name.startsWith('x-stainless-')));
+    return Response.json({ choices: [{ message: { content: 'Hello.' } }] });
+  };
+  const model = resolveModel(id, { apiKey: 'key', fetch });
+  await requestModel(model, 'Hi');
+  await requestModel(model, 'Hi', { settings: { extraHeaders: { 'X-Stainless-Lang': 'js' } } });
+  expect(sent).toEqual([['x-stainless-timeout'], ['x-stainless-lang', 'x-stainless-timeout']]);
+});

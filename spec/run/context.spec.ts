@@ -129,3 +129,22 @@ it('calls a host around each run, which may change its options and cancel it', a
   stop.abort();
   expect((await failure(runner.run(agentWith(), 'Go.'))).code).toBe('run-cancelled');
 });
+
+it('stamps each message with the time, to the millisecond', async () => {
+  const times = [
+    '1969-12-31T23:59:59.999Z',
+    '2026-03-01T10:00:00.007Z',
+    '2026-03-01T10:00:00.990Z',
+    '2026-03-01T10:00:01.000Z',
+  ];
+  jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate'] });
+  try {
+    for (const time of times) {
+      jest.setSystemTime(new Date(time));
+      const { messages } = await run(agentWith(), ['Hello.']);
+      expect(messages.map(({ createdAt }) => createdAt)).toEqual([time, time]);
+    }
+  } finally {
+    jest.useRealTimers();
+  }
+});

@@ -2,7 +2,7 @@ import { mergeOptions } from '../../errors/check-options.js';
 import { messageOf, TypeboundError } from '../../errors/typebound-error.js';
 import { RunCancelled } from '../../messages/run-errors.js';
 import type { RequestUsage } from '../../messages/usage.js';
-import { Connector, DEFAULT_SETTINGS, type Link } from '../connector.js';
+import { Connector, DEFAULT_SETTINGS } from '../connector.js';
 import { estimateTexts } from '../estimate-input.js';
 import { wellFormed } from '../formats/well-formed.js';
 import { timedOut, WireError } from '../formats/wire-format.js';
@@ -11,6 +11,7 @@ import type { Provider } from '../providers/provider.js';
 import { untilAborted } from '../transport/abort.js';
 import { sendWithRetries } from '../transport/attempts.js';
 import { isContextOverflow, type ProviderError, readProviderError } from '../transport/provider-error.js';
+import type { Link } from '../transport/link.js';
 import { readJson } from '../transport/read-body.js';
 import { ResponseSize } from '../transport/response-size.js';
 import type { EmbeddingFormat, Post, Sending } from './embedding-format.js';
@@ -71,7 +72,7 @@ export class ProviderEmbeddings {
       return { vectors, usage: usage as RequestUsage };
     } catch (error) {
       if (error instanceof TypeboundError) throw error;
-      throw this.#connector.apiError(error, client, this.#settings);
+      throw connection.apiError(error, this.#settings);
     }
   }
 

@@ -1,3 +1,5 @@
+import type { Message } from '../../messages/message.js';
+
 /** The key of an item's JSON text. It is not enumerable, so a copy of the item does not have it. */
 const TEXT = Symbol('text');
 
@@ -9,8 +11,10 @@ interface Block {
   readonly text: string;
 }
 
-/** By series, and then by their first item. */
-const blocks = new WeakMap<object, Map<unknown, Block>>();
+/** By their first item. */
+type Blocks = Map<unknown, Block>;
+
+const blocksByHistory = new WeakMap<readonly Message[], Blocks>();
 
 /** Writes an item's JSON once, for every body that will hold it. The item must not change afterwards. */
 export function keepText(item: object): void {
@@ -32,43 +36,42 @@ export function writtenOnce<Source extends object, Item extends object>(
   };
 }
 
-/**
- * What `JSON.stringify` gives for a request's body, made from the text that was kept. `series` is the same object for
- * bodies that are likely to begin alike, such as those of one run.
- */
-export function bodyText(body: Readonly<Record<string, unknown>>, series: object): string {
-  // One join copies a long history once, where nested ones would copy it again at each level.
-  const pieces: string[] = [];
-  for (const [key, value] of Object.entries(body)) {
+/** What `JSON.stringify` gives for the body of a request that sends `history`, made from the text that was kept. */
+export function bodyText(body: Readonly<Record<string, unknown>>, history: readonly Message[]): string {
+  // Adding strings copies nothing until the body is sent, where each `join` would copy a long history once more.
+  let fields = '';
+  for (const key of Object.keys(body)) {
+    const value = body[key];
     if (value === undefined) continue;
-    const texts = Array.isArray(value) ? listPieces(value, series) : [textOf(value)];
-    if (texts[0] === undefined) continue;
-    pieces.push(pieces.length === 0 ? '{' : ',', JSON.stringify(key), ':', ...(texts as string[]));
+    const text = Array.isArray(value) ? listText(value, history) : textOf(value);
+    if (text !== undefined) fields = withNext(fields, `${JSON.stringify(key)}:${text}`);
   }
-  pieces.push(pieces.length === 0 ? '{}' : '}');
-  return pieces.join('');
+  return `{${fields}}`;
 }
 
-function listPieces(list: readonly unknown[], series: object): string[] {
-  const pieces = ['['];
+const withNext = (soFar: string, next: string) => (soFar === '' ? next : `${soFar},${next}`);
+
+function listText(list: readonly unknown[], history: readonly Message[]): string {
+  let items = '';
   for (let start = 0; start < list.length; start += BLOCK_LENGTH) {
-    if (start > 0) pieces.push(',');
-    pieces.push(blockText(list.slice(start, start + BLOCK_LENGTH), series));
+    items = withNext(items, blockText(list.slice(start, start + BLOCK_LENGTH), history));
   }
-  pieces.push(']');
-  return pieces;
+  return `[${items}]`;
 }
 
-/** Merely visiting each item of a long history costs half as much as writing it, so full blocks keep their text too. */
-function blockText(items: readonly unknown[], series: object): string {
-  const known = blocks.get(series)?.get(items[0]);
-  if (known?.items.length === items.length && known.items.every((item, at) => item === items[at])) return known.text;
-  const text = items.map((item) => textOf(item) ?? 'null').join(',');
-  if (items.length === BLOCK_LENGTH && items.every(keptText)) {
-    if (!blocks.has(series)) blocks.set(series, new Map());
-    blocks.get(series)!.set(items[0], { items, text });
-  }
+/** Full blocks keep their text too, so that a long history is put together from few pieces. */
+function blockText(items: readonly unknown[], history: readonly Message[]): string {
+  if (items.length < BLOCK_LENGTH) return itemsText(items);
+  const blocks = blocksByHistory.get(history) ?? new Map<unknown, Block>();
+  const known = blocks.get(items[0]);
+  if (known?.items.every((item, at) => item === items[at])) return known.text;
+  const text = itemsText(items);
+  if (items.every(keptText)) blocksByHistory.set(history, blocks.set(items[0], { items, text }));
   return text;
+}
+
+function itemsText(items: readonly unknown[]): string {
+  return items.map((item) => textOf(item) ?? 'null').join(',');
 }
 
 function keptText(value: unknown): string | undefined {

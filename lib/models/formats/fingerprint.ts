@@ -18,11 +18,8 @@ export function isUnchanged(value: unknown, fingerprint: Fingerprint): boolean {
 }
 
 function note(value: unknown, marks: unknown[]): void {
-  if (typeof value !== 'object' || value === null) {
-    marks.push(value);
-    return;
-  }
   marks.push(value);
+  if (typeof value !== 'object' || value === null) return;
   if (Array.isArray(value)) {
     for (const item of value) note(item, marks);
   } else {

@@ -1,16 +1,14 @@
 import type { Message, ResponseMessage } from '../../messages/message.js';
-import type { Target } from './wire-format.js';
 
 /** What bears on how a message is converted. */
 export interface Surroundings {
-  readonly target: Target;
   readonly history: readonly Message[];
   /** The latest up to this message, which may be that response. */
   readonly latestResponse?: ResponseMessage;
 }
 
 /** Converts a whole history. The list that comes back is the caller's to change, but not its items. */
-export type HistoryConverter<Item> = (messages: readonly Message[], target: Target) => Item[];
+export type Conversion<Item> = (history: readonly Message[]) => Item[];
 
 interface Progress<Item> extends Surroundings {
   latestResponse?: ResponseMessage;
@@ -22,12 +20,12 @@ interface Progress<Item> extends Surroundings {
 /** A run's list only grows, so each step looks at just the new messages. */
 export function incremental<Item>(
   convert: (message: Message, surroundings: Surroundings) => readonly Item[],
-): HistoryConverter<Item> {
+): Conversion<Item> {
   const progress = new WeakMap<readonly Message[], Progress<Item>>();
-  return (history, target) => {
+  return (history) => {
     let done = progress.get(history);
-    if (done?.target !== target || history[done.count - 1] !== done.last) {
-      done = { target, history, latestResponse: undefined, items: [], count: 0, last: undefined };
+    if (!done || history[done.count - 1] !== done.last) {
+      done = { history, latestResponse: undefined, items: [], count: 0, last: undefined };
       progress.set(history, done);
     }
     for (const message of history.slice(done.count)) {

@@ -13,15 +13,12 @@ const keyOf = (mark: string | number | null | undefined) => (mark === undefined 
 export class MarkedItems<Item extends { readonly position: number }> {
   /** By index and then by id, the latest item. Under `ANY` stands the latest whatever its mark. */
   readonly #latest = new Map<string, Item>();
+  /** Items are filed only when a search needs them, because a response that comes whole is never searched. */
+  readonly #unfiled: [Item, Marks][] = [];
 
-  /** Files an item under its marks. One that gains an id may be filed again. */
+  /** Adds an item under its marks. An item that gains an id may be added again. */
   add(item: Item, { id, index }: Marks): void {
-    for (const place of [ANY, keyOf(index)]) {
-      for (const name of [ANY, keyOf(id)]) {
-        const known = this.#latest.get(`${place} ${name}`);
-        if (!known || known.position < item.position) this.#latest.set(`${place} ${name}`, item);
-      }
-    }
+    this.#unfiled.push([item, { id, index }]);
   }
 
   /** The latest item that the marks may mean. A mark that is missing, here or on an item, matches any. */
@@ -39,7 +36,17 @@ export class MarkedItems<Item extends { readonly position: number }> {
     return this.#latestOf([keyOf(index)], [ANY]);
   }
 
+  #file(item: Item, { id, index }: Marks): void {
+    for (const place of [ANY, keyOf(index)]) {
+      for (const name of [ANY, keyOf(id)]) {
+        const known = this.#latest.get(`${place} ${name}`);
+        if (!known || known.position < item.position) this.#latest.set(`${place} ${name}`, item);
+      }
+    }
+  }
+
   #latestOf(places: readonly string[], names: readonly string[]): Item | undefined {
+    for (const [item, marks] of this.#unfiled.splice(0)) this.#file(item, marks);
     let latest: Item | undefined;
     for (const place of places) {
       for (const name of names) {

@@ -2,7 +2,7 @@ import { holdsPrompt, type Message, type ResponseMessage } from '../../messages/
 import { isLocalCallId } from '../call-ids.js';
 import { keepText } from './body-text.js';
 import { type Fingerprint, fingerprintOf, isUnchanged } from './fingerprint.js';
-import { type HistoryConverter, incremental } from './incremental.js';
+import { type Conversion, incremental } from './incremental.js';
 import { type UserTurn, userTurn } from './user-turn.js';
 import { wellFormed } from './well-formed.js';
 import type { Target, WireRequest } from './wire-format.js';
@@ -20,17 +20,26 @@ export interface HistoryFormat<Item> {
 
 /** A message as it was last converted. */
 interface Converted<Item> {
-  readonly target: Target;
   readonly keepsIds: boolean;
   readonly parts: Fingerprint;
   readonly items: readonly Item[];
 }
 
-/** Converts histories to a protocol's items. Each message is converted and written once, whichever history it is in. */
-export function historyConverter<Item extends object>(format: HistoryFormat<Item>): HistoryConverter<Item> {
+/** Converts histories to a protocol's items. Each message is converted and written once for each model. */
+export function historyConverter<Item extends object>(
+  format: HistoryFormat<Item>,
+): (history: readonly Message[], target: Target) => Item[] {
+  const conversions = new WeakMap<Target, Conversion<Item>>();
+  return (history, target) => {
+    if (!conversions.has(target)) conversions.set(target, conversionFor(format, target));
+    return conversions.get(target)!(history);
+  };
+}
+
+function conversionFor<Item extends object>(format: HistoryFormat<Item>, target: Target): Conversion<Item> {
   const cache = new WeakMap<Message, Converted<Item>>();
 
-  function convert(original: Message, target: Target, keepsIds: boolean, isLatestPrompt: boolean): Item[] {
+  function convert(original: Message, keepsIds: boolean, isLatestPrompt: boolean): Item[] {
     const message = wellFormed(original);
     const idOf = (id: string) => (keepsIds && !isLocalCallId(id) ? id : format.fitId(id, target));
     return message.kind === 'request'
@@ -38,19 +47,17 @@ export function historyConverter<Item extends object>(format: HistoryFormat<Item
       : format.response(message, idOf, target);
   }
 
-  return incremental((message, { target, history, latestResponse }) => {
+  return incremental((message, { history, latestResponse }) => {
     // A host may tie its reasoning to the ids that it issued, so those go back unchanged.
     const keepsIds = latestResponse !== undefined && isSameHost(latestResponse, target);
     const known = cache.get(message);
     // A capability may have changed a message in place, for example to redact it.
-    if (known?.target === target && known.keepsIds === keepsIds && isUnchanged(message.parts, known.parts)) {
-      return known.items;
-    }
+    if (known?.keepsIds === keepsIds && isUnchanged(message.parts, known.parts)) return known.items;
     const hasFile = message.parts.some((part) => part.kind === 'file');
-    const items = convert(message, target, keepsIds, hasFile && message === history.findLast(holdsPrompt));
+    const items = convert(message, keepsIds, hasFile && message === history.findLast(holdsPrompt));
     if (message.parts.some(isConvertedAnew)) return items;
     for (const item of items) keepText(item);
-    cache.set(message, { target, keepsIds, parts: fingerprintOf(message.parts), items });
+    cache.set(message, { keepsIds, parts: fingerprintOf(message.parts), items });
     return items;
   });
 }
@@ -77,8 +84,8 @@ const systemPrompts = incremental(({ parts }) =>
 );
 
 /** The system prompts of the history and then the instructions, which every protocol wants at the top. */
-export function systemText({ messages, target, instructions = '' }: WireRequest): string {
+export function systemText({ messages, instructions = '' }: WireRequest): string {
   // Two runs that began a conversation at once have each added the same prompt.
-  const texts = new Set([...systemPrompts(messages, target), instructions]);
+  const texts = new Set([...systemPrompts(messages), instructions]);
   return [...texts].filter(Boolean).join('\n\n').toWellFormed();
 }

@@ -1,5 +1,3 @@
-import { cloudClaudeProfile, vertexClaudeProfile } from './anthropic-profile.js';
-import { vertexGeminiProfile } from './google-profile.js';
 import type { Provider } from './provider.js';
 
 const NO_NATIVE_OUTPUT_ON_BEDROCK = /claude-(fable|haiku-4-5|sonnet-4-6|opus-4-[178])/;
@@ -13,8 +11,8 @@ export const BEDROCK: Provider = {
   keyOptional: true,
   pricedAs: 'aws',
   connect: async (endpoint, model) => (await import('./cloud-clients.js')).connectBedrock(endpoint, model),
-  profile: (model) => ({
-    ...cloudClaudeProfile(model),
+  profile: async (model) => ({
+    ...(await import('./anthropic-profile.js')).cloudClaudeProfile(model),
     nativeOutput: NO_NATIVE_OUTPUT_ON_BEDROCK.test(model) ? false : undefined,
   }),
 };
@@ -31,5 +29,8 @@ export const VERTEX: Provider = {
     const { connectVertexClaude, connectVertexGemini } = await import('./cloud-clients.js');
     return isClaude(model) ? connectVertexClaude(endpoint) : connectVertexGemini(endpoint);
   },
-  profile: (model) => (isClaude(model) ? vertexClaudeProfile(model) : vertexGeminiProfile(model)),
+  profile: async (model) => {
+    if (isClaude(model)) return (await import('./anthropic-profile.js')).vertexClaudeProfile(model);
+    return (await import('./google-profile.js')).vertexGeminiProfile(model);
+  },
 };

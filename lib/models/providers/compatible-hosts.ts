@@ -1,7 +1,6 @@
 import { PORTABLE_DIALECT, type SchemaDialect } from '../formats/schema-dialect.js';
 import type { ProfileLayer } from '../profile.js';
 import { effortName, levelsBetween, type ThinkingEffort } from '../thinking-levels.js';
-import { openRouterProfile } from './openrouter-profile.js';
 import type { Provider } from './provider.js';
 
 const COMMON_LEVELS: readonly ThinkingEffort[] = ['off', ...levelsBetween('low', 'high')];
@@ -73,7 +72,7 @@ export const COMPATIBLE_HOSTS: Readonly<Record<string, Provider>> = {
   openrouter: compatible('OPENROUTER', 'https://openrouter.ai/api/v1', {
     pricedAs: 'openrouter',
     defaults: { dialect: PORTABLE_DIALECT },
-    profile: openRouterProfile,
+    profile: async (model) => (await import('./openrouter-profile.js')).openRouterProfile(model),
   }),
   vercel: compatible('VERCEL_AI_GATEWAY', 'https://ai-gateway.vercel.sh/v1'),
   huggingface: compatible('HUGGINGFACE', 'https://router.huggingface.co/v1', { apiKeyVariable: 'HF_TOKEN' }),

@@ -34,8 +34,10 @@ export interface Provider {
   readonly connect?: (endpoint: Endpoint, model: string) => Promise<object>;
   /** What to assume of a model where its family says nothing. */
   readonly defaults?: Partial<ModelProfile>;
-  /** The host's own rules, which override those of the model's family. */
-  readonly profile?: Partial<ModelProfile> | ((model: string, format: FormatName) => Partial<ModelProfile>);
+  /** The host's own rules, which override those of the model's family. A function is asked when the model connects. */
+  readonly profile?:
+    | Partial<ModelProfile>
+    | ((model: string, format: FormatName) => Partial<ModelProfile> | Promise<Partial<ModelProfile>>);
 }
 
 /** The value of an environment variable, or undefined if it is unset or blank. */

@@ -2,14 +2,14 @@ import { shared } from '../../errors/brand.js';
 import { checkOptions, either, type Expectations, must, oneOf } from '../../errors/check-options.js';
 import { UserError } from '../../errors/typebound-error.js';
 import { didYouMean } from '../../errors/wording.js';
-import { anthropicProfile } from './anthropic-profile.js';
 import { BEDROCK, VERTEX } from './clouds.js';
 import { COMPATIBLE_HOSTS } from './compatible-hosts.js';
-import { googleProfile } from './google-profile.js';
-import { openAIProfile } from './openai-profile.js';
 import { type Provider, WIRE_FORMATS } from './provider.js';
 
 const OPENAI_HOSTS = /(^|\.)api\.openai\.com$/;
+
+const openAIProfile: Provider['profile'] = async (model, format) =>
+  (await import('./openai-profile.js')).openAIProfile(model, format);
 
 const openai = {
   baseURL: 'https://api.openai.com/v1',
@@ -43,7 +43,7 @@ const BUILT_IN: Readonly<Record<string, Provider>> = {
     baseURLVariable: 'ANTHROPIC_BASE_URL',
     apiKeyVariable: 'ANTHROPIC_API_KEY',
     pricedAs: 'anthropic',
-    profile: anthropicProfile,
+    profile: async (model) => (await import('./anthropic-profile.js')).anthropicProfile(model),
   },
   google: {
     format: 'google',
@@ -51,7 +51,7 @@ const BUILT_IN: Readonly<Record<string, Provider>> = {
     baseURLVariable: 'GOOGLE_GEMINI_BASE_URL',
     apiKeyVariable: 'GEMINI_API_KEY',
     pricedAs: 'google',
-    profile: googleProfile,
+    profile: async (model) => (await import('./google-profile.js')).googleProfile(model),
   },
   bedrock: BEDROCK,
   vertex: VERTEX,

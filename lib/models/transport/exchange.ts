@@ -1,10 +1,10 @@
 import type { ResponseMessage } from '../../messages/message.js';
 import { RunCancelled } from '../../messages/run-errors.js';
 import { onAbort } from './abort.js';
-import type { Link } from '../connector.js';
 import { sendWithRetries } from './attempts.js';
 import { estimateInput } from '../estimate-input.js';
 import type { ModelRequest } from '../model.js';
+import type { Link } from './link.js';
 import { ResponseTooLarge } from './response-size.js';
 import { ResponseBuilder } from '../formats/response-builder.js';
 import { timedOut, WireError, type WireFormat, type WireRequest } from '../formats/wire-format.js';

@@ -4,6 +4,14 @@ import { currentFetch, type Endpoint } from '../formats/wire-format.js';
 import { PLAIN_HEADERS, takesText } from './request-options.js';
 import { withShortErrors } from './short-errors.js';
 
+/** Headers of the SDK that are left out. Each costs time, and the count of retries would be wrong, since we do the retrying. */
+const NO_TELEMETRY = Object.fromEntries(
+  ['lang', 'package-version', 'os', 'arch', 'runtime', 'runtime-version', 'retry-count'].map((name) => [
+    `x-stainless-${name}`,
+    null,
+  ]),
+);
+
 /** A client of the `openai` package, which loads here on first use. */
 export async function connectOpenAI(endpoint: Endpoint): Promise<OpenAI> {
   const { provider, baseURL, apiKey, foreign, fetch = currentFetch } = endpoint;
@@ -38,15 +46,16 @@ export async function connectOpenAI(endpoint: Endpoint): Promise<OpenAI> {
       return send(url, { ...init, method: init.method?.toUpperCase() });
     }
   }
-  const options = { baseURL, fetch: send, apiKey: apiKey ?? 'none', adminAPIKey: null };
+  const options = { baseURL, fetch: send, apiKey: apiKey ?? 'none', adminAPIKey: null, defaultHeaders: NO_TELEMETRY };
   if (!foreign && /^openai(-chat|-responses)?$/.test(provider))
     return takesText(new Client(options) as unknown as OpenAI);
 
   // The client reads OpenAI's own variables, and none of them may reach another host.
   const custom = (process.env.OPENAI_CUSTOM_HEADERS ?? '').split('\n').filter((line) => line.includes(':'));
-  const defaultHeaders = Object.fromEntries(
-    custom.map((line) => [line.split(':')[0]!.trim().toLowerCase(), null as string | null]),
-  );
-  defaultHeaders.authorization = apiKey === undefined ? null : `Bearer ${apiKey}`;
+  const defaultHeaders = {
+    ...NO_TELEMETRY,
+    ...Object.fromEntries(custom.map((line) => [line.split(':')[0]!.trim().toLowerCase(), null])),
+    authorization: apiKey === undefined ? null : `Bearer ${apiKey}`,
+  };
   return takesText(new Client({ ...options, organization: null, project: null, defaultHeaders }) as unknown as OpenAI);
 }

@@ -7,6 +7,7 @@ import {
   type TypeOptions,
 } from 'class-transformer';
 import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
+import { shared } from '../../errors/brand.js';
 import { UserError } from '../../errors/typebound-error.js';
 import type { Class } from '../shape.js';
 
@@ -19,7 +20,10 @@ export interface TypeMetadata {
 /** The part of class-transformer's storage that we read. It has no public accessor. */
 interface Storage {
   getMetadata(entries: unknown, type: Class): { propertyName: string }[];
-  readonly _typeMetadatas: unknown;
+  readonly _typeMetadatas: ReadonlyMap<unknown, unknown>;
+  readonly _transformMetadatas: ReadonlyMap<unknown, unknown>;
+  readonly _exposeMetadatas: ReadonlyMap<unknown, unknown>;
+  readonly _excludeMetadatas: ReadonlyMap<unknown, unknown>;
   findTypeMetadata(type: Class, property: string): TypeMetadata | undefined;
   findExposeMetadata(type: Class, property: string): { options?: ExposeOptions } | undefined;
   findTransformMetadatas(
@@ -48,6 +52,20 @@ export interface TransformerView {
   mayParse(property: string): boolean;
 }
 
+/** The storage of each loaded copy of class-transformer. `jest.resetModules()` makes a new copy, which knows no earlier class. */
+const storages = shared('transformer-storages', () => new Set<Storage>()).add(defaultMetadataStorage as Storage);
+
+function storageOf(type: Class): Storage {
+  const own = storage();
+  return [own, ...storages].find((candidate) => knows(candidate, type)) ?? own;
+}
+
+function knows(store: Storage, type: Class): boolean {
+  const tables = [store._typeMetadatas, store._transformMetadatas, store._exposeMetadatas, store._excludeMetadatas];
+  const parent = Object.getPrototypeOf(type) as Class;
+  return tables.some((table) => table.has(type)) || (parent.prototype !== undefined && knows(store, parent));
+}
+
 let verified: Storage | undefined;
 
 function storage(): Storage {
@@ -68,7 +86,7 @@ function storage(): Storage {
 
 /** Reads `@Type`, `@Transform`, `@Expose` and `@Exclude` as class-transformer does when given no groups. */
 export function transformerView(type: Class, towards: keyof typeof DIRECTIONS): TransformerView {
-  const store = storage();
+  const store = storageOf(type);
   const direction = DIRECTIONS[towards];
   const exposed = store.getExposedProperties(type, direction);
   const excluded = store.getExcludedProperties(type, direction);

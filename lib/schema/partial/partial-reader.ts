@@ -16,6 +16,7 @@ export class PartialReader {
   #state: 'before' | 'inside' | 'over' = 'before';
   #preamble = '';
   #expectsKey = false;
+  #sawHalfOfPair = false;
   #allowedCopies = 0;
 
   constructor(shape: Shape, path: readonly string[]) {
@@ -29,8 +30,10 @@ export class PartialReader {
   write(text: string): unknown {
     if (this.#state === 'before') text = this.#skipPreamble(text);
     if (this.#state !== 'inside') return undefined;
+    // The tokenizer is faster on bytes, but it can join the two halves of a surrogate pair only if it is given strings.
+    this.#sawHalfOfPair ||= !text.isWellFormed();
     try {
-      this.#tokenizer.write(text);
+      this.#tokenizer.write(this.#sawHalfOfPair ? text : Buffer.from(text));
     } catch {
       this.#state = 'over';
     }

@@ -3,6 +3,7 @@ import { choicesOf, type Field, type Shape } from '../shape.js';
 import { closingQuote } from '../validation/json-members.js';
 import { MAX_JSON_LENGTH, type Parsed, parseExactly, withoutFence, withoutThinking } from '../validation/parse-json.js';
 import { rewriteAsJson, type Slip } from './loose-json.js';
+import { mayFit } from './may-fit.js';
 import { isMereProse, isMereWrapper, type Names } from './surroundings.js';
 
 /** What was wrong with a text that has been repaired. */
@@ -110,17 +111,6 @@ function namesOf({ shape, rivals }: RepairTarget, counts: (field: Field) => bool
 
 function holdsObjects({ shape }: Field): boolean {
   return choicesOf(shape).some((choice) => choice.kind === 'any' || choice.kind === 'object' || 'item' in choice);
-}
-
-/** Whether a value has the keys that the shape requires, and none that it refuses. Validation judges the rest. */
-function mayFit(shape: Shape, value: unknown): boolean {
-  if (!isRecord(value)) return false;
-  return choicesOf(shape).some((choice) => {
-    if (choice.kind !== 'object') return ['record', 'map', 'any'].includes(choice.kind);
-    const { fields, rest } = choice;
-    const isComplete = [...fields.values()].every(({ key, optional }) => optional || Object.hasOwn(value, key));
-    return isComplete && (rest !== undefined || Object.keys(value).every((key) => fields.has(key)));
-  });
 }
 
 /** Whether a value also shows that it was written for the shape: it has one of its keys, if the shape names any. */
