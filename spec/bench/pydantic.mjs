@@ -15,6 +15,8 @@ const peer = spawn(python, [join(import.meta.dirname, 'adapters/pydantic-ai.py')
   stdio: ['pipe', 'inherit', 'inherit'],
 });
 process.on('SIGTERM', () => peer.kill());
-peer.stdin.end(JSON.stringify({ kind, size, expected, ...connection, MAX_STEPS, MODEL, PROMPT, SYSTEM }));
+const job = { kind, size, expected, ...connection, MAX_STEPS, MODEL, PROMPT, SYSTEM };
+peer.stdin.write(`${JSON.stringify(job)}\n`);
+process.stdin.pipe(peer.stdin);
 const [code] = await once(peer, 'exit');
-process.exitCode = code ?? 1;
+process.exit(code ?? 1);

@@ -1,11 +1,13 @@
-// Usage: node --expose-gc scenario.mjs ADAPTER SCENARIO[:SIZE][:memory]. It prints one number.
+// Usage: node --expose-gc scenario.mjs ADAPTER SCENARIO[:SIZE][:memory]. It takes turns as pair.mjs asks.
 // An adapter's create(modules, { connection, tools, output, pool, z }) returns run(conversationId),
 // streamObject(onPartial) and streamText(onText). Only those that take `pool` store conversations.
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fromMemory, overSockets, strayFetches } from './backend.mjs';
-import { cpuMs, sample } from './measure.mjs';
+import { cpuMs, cpuSoFar } from './measure.mjs';
 import { ANSWER, STREAMED } from './work.mjs';
 
 const [name, scenario] = process.argv.slice(2);
@@ -13,8 +15,27 @@ const [kind, size, where] = scenario.split(':');
 const { default: adapter } = await import(`./adapters/${name}.mjs`);
 const connect = where === 'memory' ? fromMemory : overSockets;
 
-// The compiler goes on optimising for about 20,000 requests, and its work would count.
-const WARM_MS = 15_000;
+const TURN_MS = 100;
+
+/** Each turn repeats `work`, which makes `callsInWork` calls. Garbage collection between two turns counts in the later one. */
+function repeated(work, callsInWork = 1) {
+  let counted;
+  return async () => {
+    counted ??= cpuSoFar();
+    const until = performance.now() + TURN_MS;
+    let calls = 0;
+    do {
+      await work();
+      calls += callsInWork;
+    } while (performance.now() < until);
+    const cost = cpuSoFar() - counted;
+    counted += cost;
+    return { cost, calls };
+  };
+}
+
+/** A turn whose cost is what `measure` gives. */
+const single = (measure) => async () => ({ cost: await measure(), calls: 1 });
 
 async function load(imports = adapter.imports) {
   const modules = [];
@@ -57,29 +78,47 @@ async function streamed(kb, schemaOf) {
   const text = STREAMED[kind](kb);
   const { connection } = await connect(kind, kb);
   const agent = await build({ connection, output: z.object({ elements: schemaOf(z) }) });
-  return sample(async () => {
+  const turn = repeated(async () => {
     let partials = 0;
     assert.ok(JSON.stringify(await agent.streamObject(() => partials++)) === text, 'the output differs');
     assert.ok(partials > 100 || adapter.note?.object, 'too few partials');
   });
+  return { turn };
+}
+
+/** The KB that each run holds while all of them wait on their second request. */
+async function heapOfRun(work, count) {
+  const used = async () => {
+    for (let round = 0; round < 3; round++) await sleep(20).then(globalThis.gc);
+    return process.memoryUsage().heapUsed;
+  };
+  for (let warm = 0; warm < 50; warm++) await work.run();
+  const before = await used();
+  const allWaiting = work.model.hold(count);
+  const done = Promise.all(Array.from({ length: count }, () => work.run()));
+  await Promise.race([allWaiting, done]);
+  const during = await used();
+  await work.model.release();
+  await done;
+  return (during - before) / count / 1000;
+}
+
+/** What the adapter's first package adds to the load time of its dependencies, as a fraction. */
+async function ownShareOfLoad() {
+  // A load leaves the collector and the compiler at work, and that belongs to its own time.
+  const settledMs = (imports) => cpuMs(() => load(imports).then(() => sleep(200)));
+  // The package requires these, and `import` would load another build of them.
+  const required = await cpuMs(() =>
+    ['reflect-metadata', 'inversify', 'fastest-levenshtein'].forEach(createRequire(import.meta.url)),
+  );
+  const imported = await settledMs(adapter.imports.slice(1));
+  return (await settledMs(adapter.imports)) / (required + imported);
 }
 
 const scenarios = {
-  async run() {
-    const work = await toolLoop(1);
-    const batch = async () => {
-      for (let count = 0; count < 50; count++) await work.run();
-    };
-    const ms = await sample(batch, { warmMs: WARM_MS, least: 7, most: 61 });
-    await work.verify();
-    return ms / 50;
-  },
-
   async loop(steps) {
     const work = await toolLoop(steps);
-    const ms = await sample(work.run, { warmMs: steps < 1000 ? WARM_MS : 4000, most: 61 });
-    await work.verify();
-    return ms;
+    return { turn: repeated(work.run), finish: work.verify };
   },
 
   /** The mean turn of a conversation of this many turns, each a tool call and then an output. */
@@ -91,10 +130,7 @@ const scenarios = {
       const conversationId = randomUUID();
       for (let turn = 0; turn < turns; turn++) await work.run(conversationId);
     };
-    const ms = await sample(converse, { warmMs: WARM_MS });
-    await work.verify();
-    await pool.end();
-    return ms / turns;
+    return { turn: repeated(converse, turns), finish: () => work.verify().finally(() => pool.end()) };
   },
 
   object: (kb) => streamed(kb, (z) => z.array(z.object({ id: z.number(), name: z.string(), note: z.string() }))),
@@ -105,46 +141,26 @@ const scenarios = {
     const expected = STREAMED.text(deltas);
     const { connection } = await connect('text', deltas);
     const agent = await build({ connection });
-    return sample(async () => {
+    const turn = repeated(async () => {
       let text = '';
       await agent.streamText((piece) => (text += piece));
       assert.ok(text === expected, 'the text differs');
     });
+    return { turn };
   },
 
-  /** The KB that each run holds while all of them wait on their second request. */
   async heap(count) {
     const work = await toolLoop(1);
-    const used = async () => {
-      for (let round = 0; round < 3; round++)
-        await new Promise((resolve) => setTimeout(resolve, 20)).then(globalThis.gc);
-      return process.memoryUsage().heapUsed;
-    };
-    for (let warm = 0; warm < 50; warm++) await work.run();
-    const before = await used();
-    const allWaiting = work.model.hold(count);
-    const done = Promise.all(Array.from({ length: count }, () => work.run()));
-    await Promise.race([allWaiting, done]);
-    const during = await used();
-    await work.model.release();
-    await done;
-    await work.verify();
-    return (during - before) / count / 1000;
+    return { turn: single(() => heapOfRun(work, count)), finish: work.verify };
   },
 
-  import: () => cpuMs(load),
-
-  /** What the adapter's first package adds to the load time of its dependencies, as a fraction. */
-  async own() {
-    const dependencies = await cpuMs(() => {
-      // The package requires these, and `import` would load another build of them.
-      ['reflect-metadata', 'inversify'].forEach(createRequire(import.meta.url));
-      return load(adapter.imports.slice(1));
-    });
-    return (await cpuMs(load)) / dependencies;
-  },
+  import: () => ({ turn: single(() => cpuMs(load)) }),
+  own: () => ({ turn: single(ownShareOfLoad) }),
 };
 
-const figure = await scenarios[kind](Number(size));
+const { turn, finish } = await scenarios[kind](Number(size));
+console.log('ready');
+const requests = createInterface(process.stdin)[Symbol.asyncIterator]();
+while (!(await requests.next()).done) console.log(JSON.stringify(await turn()));
+await finish?.();
 assert.deepEqual(strayFetches, []);
-console.log(figure);

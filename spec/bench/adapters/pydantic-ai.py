@@ -1,22 +1,23 @@
-"""Runs one scenario, read from standard input, on Pydantic AI. It prints the median CPU time in milliseconds."""
+"""Runs one scenario on Pydantic AI. It reads the scenario as a first line, and then takes turns as pair.mjs asks."""
 
 import asyncio
 import json
-import statistics
 import sys
 import time
 from typing import Literal
 
-job = json.load(sys.stdin)
+job = json.loads(input())
 before_imports = time.process_time()
 from pydantic import BaseModel
 from pydantic_ai import Agent, NativeOutput, Tool, UsageLimits
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
-if job["kind"] == "import":
-    print((time.process_time() - before_imports) * 1000)
-    sys.exit()
+import_seconds = time.process_time() - before_imports
+
+
+def report(seconds, calls):
+    print(json.dumps({"cost": seconds * 1000, "calls": calls}), flush=True)
 
 
 class Answer(BaseModel):
@@ -85,22 +86,20 @@ def text():
     return work
 
 
-async def sample(work):
-    """As in measure.mjs: a first call of over five seconds is the only sample."""
-
-    async def cpu_ms():
-        before = time.process_time()
-        await work()
-        return (time.process_time() - before) * 1000
-
-    first = await cpu_ms()
-    if first > 5000:
-        return first
-    samples = []
-    while len(samples) < 3 or sum(samples) < 3000:
-        samples.append(await cpu_ms())
-    return statistics.median(samples)
+async def take_turns(work):
+    """As `repeated` in scenario.mjs."""
+    for _ in sys.stdin:
+        before, until, calls = time.process_time(), time.monotonic() + 0.1, 0
+        while time.monotonic() < until:
+            await work()
+            calls += 1
+        report(time.process_time() - before, calls)
 
 
-make_work = {"run": tool_loop, "loop": tool_loop, "object": partials, "text": text}[job["kind"]]
-print(asyncio.run(sample(make_work())))
+print("ready", flush=True)
+if job["kind"] == "import":
+    input()
+    report(import_seconds, 1)
+else:
+    make_work = {"loop": tool_loop, "object": partials, "text": text}[job["kind"]]
+    asyncio.run(take_turns(make_work()))
