@@ -131,8 +131,8 @@ export function applyEntry(state: RunState, entry: Entry): void {
       state.rules = entry.rules;
       break;
     case 'request': {
-      const results = state.calls.map((record) => resultSoFar(record, 'ended'));
-      const parts = [...results, ...entry.parts, ...(state.prompt ?? [])];
+      const results: RequestPart[] = state.calls.map((record) => resultSoFar(record, 'ended'));
+      const parts = results.concat(entry.parts, state.prompt ?? []);
       if (parts.length > 0) addRequestMessage(state, latestPosition(state) + 1, entry.createdAt, parts);
       state.calls = [];
       state.prompt = undefined;

@@ -111,7 +111,7 @@ export class AgentSession implements Driver {
     const sources = [defaults, parent, definition.options, options].flatMap((layer) => layer?.capabilities ?? []);
     const resolved = sources.length > 0 ? await resolveCapabilities(sources, resolver) : new Map<never, never>();
     this.capabilities = new CapabilityChain(resolved, this);
-    this.usageReports = new UsageReports(this);
+    this.usageReports = UsageReports.of(this);
     const capabilities = this.capabilities.all;
     this.#assertNotCancelled();
     const { rules, step } = run.state;

@@ -11,27 +11,31 @@ interface Listener {
 
 /** Tells each `onUsage` of a run, and of the runs above it, of every request once. */
 export class UsageReports {
-  readonly #listeners: readonly Listener[];
   readonly #underWay = new Set<Promise<void>>();
   #failure: { readonly error: unknown } | undefined;
 
-  constructor(private readonly session: AgentSession) {
-    const parent = session.plan.parent?.usageReports;
-    const above = parent ? parent.#listeners : [];
+  /** Undefined if nothing listens, in this run or above it. */
+  static of(session: AgentSession): UsageReports | undefined {
+    const above = session.plan.parent?.usageReports?.listeners ?? [];
     // A runner's capability, or an inherited one, is in the delegate too. The outermost run speaks for it.
     const own = [...session.capabilities.sources]
       .filter(([capability]) => capability.onUsage !== undefined)
       .filter(([capability, source]) => !above.some((one) => one.capability === capability || one.source === source))
       .map(([capability, source]) => ({ capability, source, session }));
-    this.#listeners = [...above, ...own];
+    const listeners = [...above, ...own];
+    return listeners.length > 0 ? new UsageReports(session, listeners) : undefined;
   }
+
+  private constructor(
+    private readonly session: AgentSession,
+    private readonly listeners: readonly Listener[],
+  ) {}
 
   /** Calls the hooks now. They may finish later. */
   readonly report = (usage: RequestUsage, model: string): void => {
-    if (this.#listeners.length === 0) return;
     const { definition, run } = this.session;
     const report: UsageReport = { ...usage, model, agent: definition.name, runId: run.state.runId };
-    for (const { capability, session } of this.#listeners) {
+    for (const { capability, session } of this.listeners) {
       const telling = session.capabilities.tellUsage(capability, report).catch((error: unknown) => {
         this.#failure ??= { error };
       });
@@ -43,11 +47,9 @@ export class UsageReports {
     }
   };
 
-  /** Waits for the hooks that are under way, and throws if one has failed. Undefined if there are no hooks. */
-  settled(): Promise<void> | undefined {
-    if (this.#listeners.length === 0) return undefined;
-    return Promise.all(this.#underWay).then(() => {
-      if (this.#failure) throw this.#failure.error;
-    });
+  /** Waits for the hooks that are under way, and throws if one has failed. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#underWay);
+    if (this.#failure) throw this.#failure.error;
   }
 }

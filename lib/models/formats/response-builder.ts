@@ -39,10 +39,10 @@ export class ResponseBuilder {
   textLength = 0;
 
   readonly #parts: ResponsePart[] = [];
-  readonly #calls: CallAssembler;
   readonly #citations: Citation[] = [];
   /** In order, with what stands in each. */
   #places: Map<Place, ResponsePart[]> | undefined;
+  #calls: CallAssembler | undefined;
   #open: Draft<TextPart | ThinkingPart> | undefined;
   #splitter: ThinkTagSplitter | undefined;
   #usage: RequestUsage | undefined;
@@ -54,7 +54,6 @@ export class ResponseBuilder {
 
   constructor(private readonly hooks: BuilderHooks) {
     this.size = new ResponseSize(hooks.maxBytes);
-    this.#calls = new CallAssembler((part) => this.#addAlone(part), hooks.onDelta && ((delta) => this.#emit(delta)));
   }
 
   /** Notes the provider's id of the response, if that is what the value is. */
@@ -79,7 +78,7 @@ export class ResponseBuilder {
 
   /** A whole call. */
   call(id: string | null | undefined, name: string, args: string): void {
-    this.#calls.takeWhole({ id, name, args });
+    this.#assembler().takeWhole({ id, name, args });
   }
 
   file(part: FilePart): void {
@@ -115,7 +114,7 @@ export class ResponseBuilder {
 
   /** Adds provider data to the open part of this kind. With none open, it starts one that has no text yet. */
   annotate(kind: 'text' | 'thinking' | 'tool-call', data: ProviderData): void {
-    const part = kind === 'tool-call' ? this.#calls.latest : this.#openPart(kind);
+    const part = kind === 'tool-call' ? this.#calls?.latest : this.#openPart(kind);
     this.#grew = true;
     if (part) part.providerData = { ...part.providerData, ...data };
   }
@@ -133,7 +132,7 @@ export class ResponseBuilder {
 
   /** A piece of a call. */
   callFragment(fragment: CallFragment): void {
-    this.#calls.take(fragment);
+    this.#assembler().take(fragment);
   }
 
   /** The request's usage so far, which replaces any earlier report. */
@@ -159,7 +158,7 @@ export class ResponseBuilder {
 
   build(provider: string, model: string): ResponseMessage {
     this.#splitter?.end();
-    const called = this.#calls.latest !== undefined && (this.finishReason ?? 'stop') === 'stop';
+    const called = this.#calls?.latest !== undefined && (this.finishReason ?? 'stop') === 'stop';
     return {
       kind: 'response',
       parts: this.#wholeParts(),
@@ -172,13 +171,22 @@ export class ResponseBuilder {
     };
   }
 
+  #assembler(): CallAssembler {
+    this.#calls ??= new CallAssembler(
+      (part) => this.#addAlone(part),
+      this.hooks.onDelta && ((delta) => this.#emit(delta)),
+    );
+    return this.#calls;
+  }
+
   #placed(): Map<Place, ResponsePart[]> {
     this.#places ??= new Map([[AT_START, []]]);
     return this.#places;
   }
 
   #wholeParts(): ResponsePart[] {
-    const parts = this.#places ? withPlaced(this.#parts, this.#places) : this.#parts;
+    // The history keeps this list, and a copy has no spare room.
+    const parts = this.#places ? withPlaced(this.#parts, this.#places) : this.#parts.slice();
     return this.#citations.length > 0 ? withCitations(parts, this.#citations) : parts;
   }
 

@@ -12,7 +12,6 @@ export const openAIChat: WireFormat<OpenAI> = {
   connect: connectOpenAI,
 
   async send(client, request, reply) {
-    const reader = new ChatReplyReader(reply);
     let response: Response;
     try {
       response = await post(client, request);
@@ -20,6 +19,7 @@ export const openAIChat: WireFormat<OpenAI> = {
       if (endWithError(reply, (error as { error?: unknown } | null)?.error)) return;
       throw error;
     }
+    const reader = new ChatReplyReader(reply);
     if (request.stream) {
       const done = await readEvents(response, reply, (chunk) => reader.read(chunk));
       if (!done && !reply.finishReason) throw cutShort();

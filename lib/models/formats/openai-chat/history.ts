@@ -34,7 +34,7 @@ function requestMessages(turn: UserTurn, idOf: ReplayedId, target: Target): Chat
   const content = said.every((item) => typeof item === 'string')
     ? said.join('\n\n')
     : said.map((item) => contentPart(item, target));
-  return [...messages, { role: 'user', content }];
+  return messages.concat({ role: 'user', content });
 }
 
 function contentPart(item: Content, { profile }: Target): object {
