@@ -1,6 +1,6 @@
 import type { Node } from 'yaml';
 import { messageOf, TypeboundError, UserError } from '../errors/typebound-error.js';
-import { isRecord } from '../messages/json.js';
+import { isPlainObject, isRecord } from '../messages/json.js';
 
 type Path = readonly (string | number)[];
 
@@ -127,6 +127,5 @@ export async function readSpecObject(spec: object): Promise<{ data: unknown; roo
 function isData(value: unknown): boolean {
   if (typeof value === 'number') return Number.isFinite(value);
   if (!isRecord(value)) return typeof value !== 'function' && typeof value !== 'symbol';
-  const prototype = Object.getPrototypeOf(value) as object | null;
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
+  return isPlainObject(value);
 }

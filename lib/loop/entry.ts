@@ -132,6 +132,7 @@ export function applyEntry(state: RunState, entry: Entry): void {
       break;
     case 'request': {
       const results: RequestPart[] = state.calls.map((record) => resultSoFar(record, 'ended'));
+      // The history keeps this list, and a spread would leave spare room in it.
       const parts = results.concat(entry.parts, state.prompt ?? []);
       if (parts.length > 0) addRequestMessage(state, latestPosition(state) + 1, entry.createdAt, parts);
       state.calls = [];

@@ -53,7 +53,8 @@ export interface TransformerView {
 }
 
 /** The storage of each loaded copy of class-transformer. `jest.resetModules()` makes a new copy, which knows no earlier class. */
-const storages = shared('transformer-storages', () => new Set<Storage>()).add(defaultMetadataStorage as Storage);
+const storages = shared('transformer-storages', () => new Set<Storage>());
+storages.add(defaultMetadataStorage as Storage);
 
 function storageOf(type: Class): Storage {
   const own = storage();

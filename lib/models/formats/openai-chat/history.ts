@@ -34,6 +34,7 @@ function requestMessages(turn: UserTurn, idOf: ReplayedId, target: Target): Chat
   const content = said.every((item) => typeof item === 'string')
     ? said.join('\n\n')
     : said.map((item) => contentPart(item, target));
+  // The cache keeps this list, and a spread would leave spare room in it.
   return messages.concat({ role: 'user', content });
 }
 
